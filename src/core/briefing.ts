@@ -1,0 +1,58 @@
+import type { Posture } from "./posture.ts";
+
+export interface Briefing {
+  posture: Posture;
+  allowCommands: readonly string[];
+  /** The agent's own sandbox confines its commands, so errand does not refuse them. */
+  confinesCommands: boolean;
+  attended: boolean;
+  instructions: string | null;
+  addDirs: readonly string[];
+  schema: object | null;
+  /** Attached text files, sent whole. */
+  documents: readonly { path: string; content: string }[];
+  /** Attached files that the agent must open itself. */
+  paths: readonly string[];
+}
+
+/**
+ * The message for the agent: what it should know first, then the prompt, last and unchanged.
+ * There is always a first line, because agents run a message that starts with `/` as a command.
+ */
+export function compose(prompt: string, briefing: Briefing): string {
+  const { instructions, addDirs, schema, documents, paths } = briefing;
+  return [
+    `[errand] ${rules(briefing)}`,
+    instructions,
+    addDirs.length > 0 && `These folders are part of the workspace too:\n${addDirs.join("\n")}`,
+    schema && `Your final answer must be JSON alone, valid against this schema:\n${JSON.stringify(schema)}`,
+    ...documents.map(({ path, content }) => `<attachment path=${JSON.stringify(path)}>\n${content}\n</attachment>`),
+    paths.length > 0 && `These files are attached. Open them with your file tool:\n${paths.join("\n")}`,
+    prompt,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+const GO_ON = "If something is refused, go on without it and say so.";
+
+function rules({ posture, allowCommands, confinesCommands, attended }: Briefing): string {
+  switch (posture) {
+    case "readonly":
+      return confinesCommands
+        ? `This run is read-only: change no file, and run only commands that read. ${GO_ON}`
+        : `This run is read-only: edits and commands are refused. ${GO_ON}`;
+    case "supervised":
+      return `A person approves each edit and command in this run. ${GO_ON}`;
+    case "autonomous":
+      return "Nobody can answer questions during this run, so use your own judgement.";
+    case "edit": {
+      const allowed = allowCommands.map((prefix) => `\`${prefix}\``).join(", ");
+      const fate = confinesCommands ? "run in a sandbox" : attended ? "need a person's approval" : "are refused";
+      const commands = allowed
+        ? `You may run a single command, with no chain, pipe or redirect, that starts with ${allowed}. Others ${fate}.`
+        : `Commands ${fate}.`;
+      return `You may edit files inside the workspace. ${commands} ${GO_ON}`;
+    }
+  }
+}

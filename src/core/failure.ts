@@ -1,0 +1,68 @@
+/** The closed set of causes. Programs branch on these, so none is ever renamed. */
+export type FailureCode =
+  // Nothing was started.
+  | "usage"
+  | "bad_config"
+  | "not_found"
+  | "no_terminal"
+  | "not_installed"
+  | "too_old"
+  | "unsupported"
+  | "nesting"
+  | "host_sandbox"
+  // The agent or its provider stopped the work.
+  | "unauthenticated"
+  | "quota"
+  | "region"
+  | "agent_error"
+  | "crashed"
+  | "conversation_lost"
+  | "denied"
+  | "empty_answer"
+  | "cut_off"
+  | "schema_mismatch"
+  | "posture_broken"
+  // errand stopped the work, or lost it.
+  | "deadline"
+  | "cancelled"
+  | "budget"
+  | "output_limit"
+  | "keeper_died"
+  | "internal";
+
+/** What went wrong, as plain data: the `error` of a receipt or of `--json`. */
+export interface Problem {
+  code: FailureCode;
+  message: string;
+  /** What the user can do about it. */
+  remedy: string;
+  /** For `quota`: when the provider says that it comes back, or null if it did not say. */
+  resetsAt?: string | null;
+}
+
+/** The one error that errand throws on purpose. Once a run exists, its failure is a receipt instead. */
+export class Failure extends Error {
+  override readonly name = "Failure";
+  readonly code: FailureCode;
+  readonly remedy: string;
+
+  constructor(code: FailureCode, message: string, options: ErrorOptions & { remedy: string }) {
+    super(message, options);
+    this.code = code;
+    this.remedy = options.remedy;
+  }
+}
+
+/** Describes anything that was thrown. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Failure) return { code: error.code, message: error.message, remedy: error.remedy };
+  return {
+    code: "internal",
+    message: messageOf(error),
+    remedy: "Run `errand doctor`. If it finds nothing, report this as a bug in errand.",
+  };
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,88 @@
+import type { Action, Approval, Happening, Usage } from "./event.ts";
+import { clip } from "./printable.ts";
+import type { Receipt } from "./receipt.ts";
+
+// A runaway agent must not grow a receipt without bound. The event log has the rest.
+const MOST_LISTED = 200;
+
+/**
+ * Folds a run's events into its receipt so far. The keeper does this live, and a reader does it
+ * again from the log when the keeper has died, so the two cannot disagree.
+ */
+export class Progress {
+  /** Whether the agent has said anything since the last denial. */
+  spokeSinceDenial = true;
+  lastDenial: Action | undefined;
+  deniedEdit: Action | undefined;
+  /** The last edit and the last command that ran to their end. */
+  readonly did: Partial<Record<Action["kind"], Action>> = {};
+  readonly #receipt: Receipt;
+  readonly #waiting = new Map<string, Approval>();
+
+  constructor(draft: Receipt) {
+    this.#receipt = structuredClone(draft);
+  }
+
+  get usage(): Usage {
+    return this.#receipt.usage;
+  }
+
+  get receipt(): Receipt {
+    const [approval] = this.#waiting.values();
+    return approval ? { ...this.#receipt, outcome: "waiting", approval } : { ...this.#receipt };
+  }
+
+  add(event: Happening): void {
+    const receipt = this.#receipt;
+    switch (event.type) {
+      case "started":
+        receipt.command = event.command;
+        receipt.posture.flags = event.flags;
+        receipt.bound.agentTimeout = event.agentTimeout;
+        break;
+      case "agent":
+        receipt.agent.version = event.version ?? receipt.agent.version;
+        receipt.model.observed = event.model ?? receipt.model.observed;
+        receipt.conversation = event.conversation ?? receipt.conversation;
+        break;
+      case "text":
+        this.spokeSinceDenial ||= event.text.trim() !== "";
+        break;
+      case "tool":
+        if (event.status === "done") this.did[event.kind] = event;
+        break;
+      case "approval": {
+        const { id, tool, kind, detail, paths, preview } = event;
+        this.#waiting.set(id, { id, tool, kind, detail, ...(paths && { paths }), ...(preview && { preview }) });
+        break;
+      }
+      case "decision":
+        this.#waiting.delete(event.id);
+        break;
+      case "denied":
+        if (receipt.denied.length < MOST_LISTED)
+          receipt.denied.push({ tool: event.tool, detail: clip(event.detail, 2000) });
+        this.lastDenial = event;
+        if (event.kind === "edit") this.deniedEdit = event;
+        if (!event.late) this.spokeSinceDenial = false;
+        break;
+      case "usage":
+        for (const key of ["input", "cached", "output", "costUsd"] as const) {
+          const amount = event[key];
+          // Rounded, or a sum of costs shows binary noise.
+          if (typeof amount === "number") receipt.usage[key] = +((receipt.usage[key] ?? 0) + amount).toFixed(9);
+        }
+        break;
+      case "warning":
+        if (receipt.warnings.length < MOST_LISTED && !receipt.warnings.includes(event.message)) {
+          receipt.warnings.push(event.message);
+        }
+        break;
+    }
+  }
+
+  /** The receipt of a run that is over. */
+  close(ending: Partial<Receipt> & Pick<Receipt, "outcome" | "error" | "endedAt">): Receipt {
+    return { ...this.#receipt, ...ending };
+  }
+}

@@ -1,0 +1,56 @@
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL/i;
+const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL|ID|NAME)$/i;
+// Shorter values ("true", "8192") would match ordinary text.
+const SHORTEST_SECRET = 12;
+const SIGN_IN_ADDRESS = /https:\/\/[^\s"\\]{1,200}\?[^\s"\\]{0,2000}code_challenge=[^\s"\\]*/g;
+const MASK = "[redacted]";
+
+/** Keeps the keys in an environment, and sign-in addresses, out of whatever errand writes down. */
+export class Secrets {
+  readonly #values: string[];
+
+  constructor(env: Readonly<Record<string, string | undefined>>) {
+    this.#values = Object.entries(env)
+      .filter(([name]) => SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name))
+      .flatMap(([, value = ""]) => (value.length >= SHORTEST_SECRET && !/^[/~]/.test(value) ? [value] : []))
+      .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
+      .sort((a, b) => b.length - a.length);
+  }
+
+  hide(text: string): string {
+    const masked = this.#values.reduce((rest, value) => rest.replaceAll(value, MASK), text);
+    return masked.includes("code_challenge=") ? masked.replace(SIGN_IN_ADDRESS, "[sign-in address]") : masked;
+  }
+
+  /** A copy of plain data with every string in it masked. */
+  hideIn<T>(data: T): T {
+    return JSON.parse(JSON.stringify(data, (_, value) => (typeof value === "string" ? this.hide(value) : value)));
+  }
+
+  /** For text that arrives in pieces: an ending that may be the start of a secret is held back until it is known. */
+  stream(): { push(piece: string): string; flush(): string } {
+    let held = "";
+    return {
+      push: (piece) => {
+        const text = this.hide(held + piece);
+        const safe = text.length - Math.max(0, ...this.#values.map((value) => overlap(text, value)));
+        held = text.slice(safe);
+        return text.slice(0, safe);
+      },
+      flush: () => {
+        const rest = held;
+        held = "";
+        return rest;
+      },
+    };
+  }
+}
+
+/** The length of the longest ending of `text` that `secret` starts with. */
+function overlap(text: string, secret: string): number {
+  const first = secret.charAt(0);
+  for (let at = text.indexOf(first, text.length - secret.length + 1); at !== -1; at = text.indexOf(first, at + 1)) {
+    if (secret.startsWith(text.slice(at))) return text.length - at;
+  }
+  return 0;
+}

@@ -1,0 +1,96 @@
+import { fields, records, text, texts } from "../../core/json.ts";
+import type { Posture } from "../../core/posture.ts";
+import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import { ClaudeDialogue } from "./dialogue.ts";
+
+const STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+
+// A repository's own settings are left out, because its hooks run even when it is not trusted.
+const USER_SETTINGS_ONLY = ["--setting-sources", "user"];
+
+const ASKING = [
+  ...USER_SETTINGS_ONLY,
+  ...["--permission-mode", "manual"],
+  // The tools left out start work that no permission prompt covers: monitors, schedules, worktrees.
+  ...["--tools", "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash,PowerShell,WebFetch,WebSearch,Agent,Skill"],
+  // An `ask` rule outranks the user's `allow` rules, which would otherwise let a call through unseen.
+  ...["--settings", JSON.stringify({ permissions: { ask: ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell"] } })],
+];
+
+const FLAGS: Record<Posture, string[]> = {
+  readonly: [
+    ...USER_SETTINGS_ONLY,
+    "--strict-mcp-config",
+    ...["--permission-mode", "dontAsk"],
+    ...["--tools", "Read,Grep,Glob"],
+    ...["--settings", JSON.stringify({ disableAllHooks: true })],
+  ],
+  supervised: ASKING,
+  edit: ASKING,
+  autonomous: ["--dangerously-skip-permissions"],
+};
+
+const OWN_RULES = "Your own hooks, and MCP tools that your settings allow, still run.";
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
+  supervised: { summary: `Asks before each edit and command. ${OWN_RULES}`, enforced: true },
+  edit: { summary: `Asks errand before each edit and command. ${OWN_RULES}`, enforced: true },
+  autonomous: { ...UNRESTRICTED, summary: `${UNRESTRICTED.summary} claude itself refuses this as root.` },
+};
+
+export const claude: Driver = {
+  id: "claude",
+  name: "Claude Code",
+  description: "Anthropic's coding agent",
+  binaries: ["claude"],
+  install: "Install or update it with `npm install -g @anthropic-ai/claude-code`.",
+  signIn: "Run `claude auth login`, or set ANTHROPIC_API_KEY.",
+  projectSettings: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
+  isolatesCommands: true,
+  guarantee: (posture) => GUARANTEES[posture],
+  media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,
+  launch,
+  open: (setup, wire) => new ClaudeDialogue(setup, wire),
+  models: {
+    args: [...STREAM, ...FLAGS.readonly],
+    input: () => [{ type: "control_request", request_id: "models", request: { subtype: "initialize" } }],
+    isComplete: (stdout) => jsonLines(stdout).some(({ type }) => type === "control_response"),
+    parse: parseModels,
+  },
+};
+
+function launch({ posture, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
+  checkEffort("claude", effort, ["low", "medium", "high", "xhigh", "max"]);
+  refuseAgentSandbox("claude", agentSandbox);
+  // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
+  const keepsInstructions = posture !== "autonomous";
+  return {
+    args: [
+      ...STREAM,
+      "--include-partial-messages",
+      ...["--permission-prompt-tool", "stdio"],
+      ...FLAGS[posture],
+      ...(keepsInstructions ? [cwd, ...addDirs] : addDirs).flatMap((dir) => ["--add-dir", dir]),
+      ...option("--model", model),
+      ...option("--effort", effort),
+      ...option("--resume", conversation),
+    ],
+    env: {
+      // A background task reports after the turn's end, when nobody is listening.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      ...(keepsInstructions && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }),
+    },
+    flags: FLAGS[posture],
+  };
+}
+
+function parseModels(stdout: string): Model[] {
+  return jsonLines(stdout)
+    .flatMap((line) => records(fields(fields(line.response).response).models))
+    .flatMap((model) => {
+      const id = text(model.value);
+      return id ? [{ id, name: text(model.displayName) ?? id, efforts: texts(model.supportedEffortLevels) }] : [];
+    });
+}

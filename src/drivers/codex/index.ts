@@ -1,0 +1,70 @@
+import { fields, parseJson, records, text } from "../../core/json.ts";
+import type { Posture } from "../../core/posture.ts";
+import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
+import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import { CodexDialogue } from "./dialogue.ts";
+import { policyOf, temporaryFolder } from "./policy.ts";
+
+const OWN_RULES = "Commands that your own codex rules allow, and your MCP servers, run outside it.";
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: {
+    summary: `Edits are refused. codex reads by commands, so they run, in its read-only sandbox. ${OWN_RULES}`,
+    enforced: true,
+    confinesCommands: true,
+  },
+  supervised: {
+    summary: "Asks before each edit and command, except those your own codex rules allow.",
+    enforced: true,
+  },
+  edit: {
+    summary: `Edits and commands run in its sandbox: writes to the workspace only, and no network. ${OWN_RULES}`,
+    enforced: true,
+    confinesCommands: true,
+  },
+  autonomous: UNRESTRICTED,
+};
+
+export const codex: Driver = {
+  id: "codex",
+  name: "Codex",
+  description: "OpenAI's coding agent",
+  binaries: ["codex"],
+  install: "Install or update it with `npm install -g @openai/codex`.",
+  signIn: "Run `codex login`, or check the API key of its provider.",
+  isolatesCommands: true,
+  guarantee: (posture) => GUARANTEES[posture],
+  media: IMAGES,
+  launch,
+  open: (setup, wire) => new CodexDialogue(setup, wire),
+  models: { args: ["debug", "models"], parse: parseModels },
+};
+
+function launch(setup: Setup): Launch {
+  checkEffort("codex", setup.effort, [
+    "none",
+    "minimal",
+    "low",
+    "medium",
+    "high",
+    "xhigh",
+    "max",
+    "ultra",
+    "persistent",
+  ]);
+  const { approvalPolicy, sandboxPolicy } = policyOf(setup);
+  return {
+    args: ["app-server"],
+    // Its sandbox can grant only a folder that exists.
+    files: { [`${temporaryFolder(setup.scratch)}/.keep`]: "" },
+    flags: [`approvalPolicy=${approvalPolicy}`, `sandbox=${sandboxPolicy.type}`],
+  };
+}
+
+function parseModels(stdout: string): Model[] {
+  return records(fields(parseJson(stdout)).models).flatMap((model) => {
+    const id = text(model.slug);
+    const efforts = records(model.supported_reasoning_levels).flatMap((level) => text(level.effort) ?? []);
+    return id && model.visibility !== "hide" ? [{ id, name: text(model.display_name) ?? id, efforts }] : [];
+  });
+}

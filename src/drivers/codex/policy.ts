@@ -1,0 +1,34 @@
+import type { Setup } from "../driver.ts";
+
+export interface CodexPolicy {
+  approvalPolicy: "untrusted" | "on-request" | "never";
+  sandboxPolicy: { type: string; [setting: string]: unknown };
+}
+
+/** A posture in codex's terms. */
+export function policyOf({ posture, addDirs, scratch, agentSandbox }: Setup): CodexPolicy {
+  const readOnly = { type: "readOnly", networkAccess: false };
+  const workspaceWrite = {
+    type: "workspaceWrite",
+    // The scratch folder stands in for the shared temporary ones, which lie outside the workspace.
+    writableRoots: [...addDirs, temporaryFolder(scratch)],
+    excludeSlashTmp: true,
+    excludeTmpdirEnvVar: true,
+    networkAccess: false,
+  };
+  switch (posture) {
+    // Not "never": codex would then refuse a patch without an event, and the receipt could not list it.
+    case "readonly":
+      return { approvalPolicy: "on-request", sandboxPolicy: readOnly };
+    case "supervised":
+      return { approvalPolicy: "untrusted", sandboxPolicy: workspaceWrite };
+    case "edit":
+      return { approvalPolicy: "on-request", sandboxPolicy: workspaceWrite };
+    case "autonomous":
+      return { approvalPolicy: "never", sandboxPolicy: agentSandbox ? workspaceWrite : { type: "dangerFullAccess" } };
+  }
+}
+
+export function temporaryFolder(scratch: string): string {
+  return `${scratch}/tmp`;
+}

@@ -1,0 +1,77 @@
+import type { Action } from "../core/event.ts";
+import { Failure } from "../core/failure.ts";
+import { type Fields, isFields, parseJson, text } from "../core/json.ts";
+import { clip } from "../core/printable.ts";
+import type { Guarantee, Wire } from "./driver.ts";
+
+export const UNRESTRICTED: Guarantee = { summary: "Can do anything you can.", enforced: false };
+
+export const IMAGES = /^image\/(png|jpeg|gif|webp)$/;
+
+export function option(flag: string, value: string | null): string[] {
+  return value === null ? [] : [flag, value];
+}
+
+export function unsupported(message: string, remedy: string): Failure {
+  return new Failure("unsupported", message, { remedy });
+}
+
+/** Refuses an effort that the agent would replace with its default. */
+export function checkEffort(agent: string, effort: string | null, levels: readonly string[]): void {
+  if (effort === null || levels.includes(effort)) return;
+  throw unsupported(`${agent} has no effort "${effort}".`, `Choose one of: ${levels.join(", ")}.`);
+}
+
+export function refuseAgentSandbox(agent: string, asked: boolean): void {
+  if (asked)
+    throw unsupported(`${agent} has no sandbox of its own that errand can turn on.`, "Leave out --agent-sandbox.");
+}
+
+/** Builds an action. `subject` is its command or file; without one, the arguments are summarised. */
+export function actionOf(tool: string, kind: Action["kind"], subject: unknown, input?: unknown): Action {
+  const named = text(subject);
+  if (named === undefined) {
+    const summary = isFields(input) && Object.keys(input).length > 0 ? clip(JSON.stringify(input), 2000) : "";
+    // A command that cannot be read must never match an allowed one.
+    return { tool, kind: kind === "command" ? "other" : kind, detail: summary };
+  }
+  return { tool, kind, detail: named, ...(kind === "edit" && { paths: [named] }) };
+}
+
+export function jsonLines(stdout: string): Fields[] {
+  return stdout.split("\n").map(parseJson).filter(isFields);
+}
+
+/** Pairs the start and the end of each tool call, and reports each denial once. */
+export class ToolCalls {
+  readonly #wire: Wire;
+  readonly #open = new Map<string, Action>();
+  readonly #asked = new Set<string>();
+
+  constructor(wire: Wire) {
+    this.#wire = wire;
+  }
+
+  get(id: string): Action | undefined {
+    return this.#open.get(id);
+  }
+
+  start(id: string, action: Action): void {
+    if (!this.#open.has(id)) this.#wire.emit({ type: "tool", id, status: "started", ...action });
+    this.#open.set(id, action);
+  }
+
+  /** Notes that errand itself refused this call, and so has already listed the denial. */
+  refused(id: string): void {
+    this.#asked.add(id);
+  }
+
+  finish(id: string, result: "done" | "failed" | "denied"): void {
+    const action = this.#open.get(id);
+    const listed = this.#asked.delete(id);
+    if (!action) return;
+    this.#open.delete(id);
+    this.#wire.emit({ type: "tool", id, status: result === "done" && !listed ? "done" : "failed", ...action });
+    if (result === "denied" && !listed) this.#wire.emit({ type: "denied", ...action });
+  }
+}

@@ -1,0 +1,106 @@
+import { fields, text } from "../../core/json.ts";
+import type { Posture } from "../../core/posture.ts";
+import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
+import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";
+import { REPORT, REPORTER, readReport } from "./reporter.ts";
+
+const OWN_CODE = "Your own opencode plugins and MCP servers still start.";
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: { summary: `Has only its read and search tools. ${OWN_CODE}`, enforced: true },
+  supervised: { summary: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
+  edit: { summary: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
+  autonomous: UNRESTRICTED,
+};
+
+const QUIRKS: Quirks = {
+  mode: "errand",
+  ownUsage: true,
+  denial: /unavailable tool|rule which prevents you/,
+  // Only a call's first title is its tool's name; later ones describe the work.
+  toolName: (call) => (call.sessionUpdate === "tool_call" ? text(call.title) : undefined),
+  // It writes the file itself as well, and prints a stack trace if this is refused.
+  acknowledged: ["fs/write_text_file"],
+};
+
+export const opencode: Driver = {
+  id: "opencode",
+  name: "OpenCode",
+  description: "An open-source coding agent for any provider",
+  binaries: ["opencode"],
+  install: "Install or update it with `npm install -g opencode-ai`.",
+  signIn: "Run `opencode auth login`, or check the API key of its provider.",
+  projectSettings: ["opencode.json", "opencode.jsonc", ".opencode"],
+  isolatesCommands: true,
+  guarantee: (posture) => GUARANTEES[posture],
+  media: IMAGES,
+  launch,
+  open,
+  models: {
+    args: ["models"],
+    parse: (stdout) => (stdout.match(/^[^\s/]+\/\S+/gm) ?? []).map((id) => ({ id, name: id })),
+  },
+};
+
+function launch(setup: Setup): Launch {
+  const { posture, cwd, scratch, nonce } = setup;
+  refuseAgentSandbox("opencode", setup.agentSandbox);
+  const reporter = `${scratch}/reporter.mjs`;
+  const permission = permissionsOf(setup);
+  const restricted = posture !== "autonomous";
+  const config = {
+    plugin: [reporter],
+    default_agent: QUIRKS.mode,
+    // The title costs a model call that nobody sees.
+    agent: { title: { disable: true }, errand: { mode: "primary", permission } },
+    // Otherwise a refusal ends the turn.
+    experimental: { continue_loop_on_deny: true },
+    ...(restricted && { instructions: [`${cwd}/AGENTS.md`] }),
+  };
+  return {
+    args: ["acp"],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      // `acp` also serves HTTP on loopback, by default to anyone.
+      OPENCODE_SERVER_PASSWORD: nonce,
+      // A repository's config can start plugins and outrank these permissions.
+      ...(restricted && { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }),
+    },
+    files: { [reporter]: REPORTER },
+    flags: [`permission=${JSON.stringify(permission)}`],
+  };
+}
+
+/** The last rule that matches wins. */
+function permissionsOf({ posture, addDirs }: Setup): object {
+  if (posture === "autonomous") return { "*": "allow", question: "deny" };
+  const rest = posture === "readonly" ? "deny" : "ask";
+  return {
+    "*": rest,
+    // opencode guards .env files by default, and that stays.
+    read: { "*": "allow", "*.env": "ask", "*.env.*": "ask", "*.env.example": "allow" },
+    ...Object.fromEntries(["grep", "glob", "list", "todowrite", "skill"].map((tool) => [tool, "allow"])),
+    external_directory: { "*": "ask", ...Object.fromEntries(addDirs.map((dir) => [`${dir}/*`, "allow"])) },
+    // A subagent would run under permissions of its own.
+    task: "deny",
+    question: "deny",
+  };
+}
+
+function open(setup: Setup, wire: Wire): Dialogue {
+  let conversation: string | undefined;
+  const emit: Wire["emit"] = (signal) => {
+    if (signal.type === "agent") conversation = signal.conversation ?? conversation;
+    wire.emit(signal);
+  };
+  const acp = new AcpDialogue(setup, { write: wire.write, emit }, QUIRKS);
+  return {
+    send: (turn) => acp.send(turn),
+    interrupt: () => acp.interrupt(),
+    receive: (record) => {
+      if (record.method === REPORT) readReport(fields(record.params), setup.cwd, conversation).forEach(emit);
+      else acp.receive(record);
+    },
+  };
+}

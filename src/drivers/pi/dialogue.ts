@@ -1,0 +1,165 @@
+import type { Action } from "../../core/event.ts";
+import { type Fields, fields, number, parseJson, records, sum, text, texts } from "../../core/json.ts";
+import type { Trouble } from "../../core/trouble.ts";
+import { actionOf, ToolCalls } from "../common.ts";
+import type { Dialogue, Setup, Turn, Wire } from "../driver.ts";
+import { GATE_TITLE, READ_TOOLS } from "./gate.ts";
+
+const QUESTIONS = ["confirm", "select", "input", "editor"];
+
+/** pi's RPC mode. */
+export class PiDialogue implements Dialogue {
+  readonly #setup: Setup;
+  readonly #wire: Wire;
+  readonly #tools: ToolCalls;
+  #state: Fields | undefined;
+  #queued: Turn | undefined;
+  /** How the last model call failed. pi retries by itself, so it counts only once the turn has settled. */
+  #trouble: Trouble | undefined;
+  #streamed = false;
+
+  constructor(setup: Setup, wire: Wire) {
+    this.#setup = setup;
+    this.#wire = wire;
+    this.#tools = new ToolCalls(wire);
+    wire.write({ type: "get_state" });
+  }
+
+  send(turn: Turn): void {
+    if (!this.#state) {
+      this.#queued = turn;
+      return;
+    }
+    const { effort } = this.#setup;
+    const { thinkingLevel, model } = this.#state;
+    if (effort !== null && thinkingLevel !== effort) {
+      this.#refuse(`pi would use the effort "${text(thinkingLevel)}" instead of "${effort}" with this model.`);
+    } else if (turn.media.length > 0 && !texts(fields(model).input).includes("image")) {
+      this.#refuse("pi's model does not take images.");
+    } else {
+      const images = turn.media.map(({ mediaType, base64 }) => ({ type: "image", mimeType: mediaType, data: base64 }));
+      this.#trouble = undefined;
+      this.#wire.write({ type: "prompt", message: turn.text, images });
+    }
+  }
+
+  interrupt(): void {
+    this.#wire.write({ type: "abort" });
+  }
+
+  overhear(line: string): void {
+    if (/^(No session found matching|Session found in different project)/.test(line)) {
+      this.#wire.emit({ type: "trouble", code: "conversation_lost", message: line, fatal: true });
+    } else if (/^Warning: .*model/i.test(line)) {
+      this.#wire.emit({ type: "warning", message: `pi: ${line}` });
+    }
+  }
+
+  receive(record: Fields): void {
+    const id = text(record.toolCallId) ?? "";
+    switch (record.type) {
+      case "response":
+        this.#response(record);
+        break;
+      case "message_start":
+        this.#streamed = false;
+        if (fields(record.message).role === "assistant") this.#wire.emit({ type: "message" });
+        break;
+      case "message_update": {
+        const { type, delta } = fields(record.assistantMessageEvent);
+        this.#streamed ||= type === "text_delta";
+        if (type === "text_delta") this.#wire.emit({ type: "text", text: text(delta) ?? "" });
+        break;
+      }
+      case "message_end":
+        if (fields(record.message).role === "assistant") this.#assistant(fields(record.message));
+        break;
+      case "tool_execution_start":
+        this.#tools.start(id, describe(record.toolName, record.args));
+        break;
+      case "tool_execution_end": {
+        const removed = this.#setup.posture === "readonly" && this.#tools.get(id)?.kind !== "read";
+        this.#tools.finish(id, !record.isError ? "done" : removed ? "denied" : "failed");
+        break;
+      }
+      case "extension_ui_request":
+        this.#question(record);
+        break;
+      case "auto_retry_start":
+        this.#wire.emit({ type: "retry", message: text(record.errorMessage) ?? "pi is retrying." });
+        break;
+      case "agent_settled":
+        if (this.#trouble) this.#wire.emit({ type: "trouble", ...this.#trouble });
+        this.#wire.emit({ type: "end" });
+        break;
+    }
+  }
+
+  #refuse(message: string): void {
+    this.#wire.emit({ type: "trouble", code: "unsupported", message, remedy: "Choose another model.", fatal: true });
+  }
+
+  #response({ command, success, error, data }: Fields): void {
+    if (success === false && command !== "abort") {
+      this.#wire.emit({ type: "trouble", message: text(error) ?? "pi refused the prompt.", fatal: true });
+    } else if (command === "get_state") {
+      this.#state = fields(data);
+      this.#wire.emit({ type: "agent", conversation: text(this.#state.sessionId) });
+      if (this.#queued) this.send(this.#queued);
+      this.#queued = undefined;
+    }
+  }
+
+  #assistant({ provider, model, usage, stopReason, errorMessage, content }: Fields): void {
+    const { input, cacheWrite, cacheRead, output, cost } = fields(usage);
+    if (!this.#streamed)
+      this.#wire.emit({ type: "text", text: texts(records(content).map((part) => part.text)).join("") });
+    this.#wire.emit({ type: "agent", model: text(texts([provider, model]).join("/")) });
+    // A failed call reports zeros, which say nothing.
+    if (sum(input, cacheWrite, cacheRead, output)) {
+      const costUsd = number(fields(cost).total);
+      this.#wire.emit({
+        type: "usage",
+        input: sum(input, cacheWrite),
+        cached: number(cacheRead),
+        output: number(output),
+        costUsd,
+      });
+    }
+    this.#trouble = undefined;
+    if (stopReason === "length") this.#trouble = { code: "cut_off", message: "The model ran out of output tokens." };
+    if (stopReason === "error" || stopReason === "aborted")
+      this.#trouble = { message: text(errorMessage) ?? "pi's model call failed." };
+  }
+
+  #question({ id, method, title, placeholder }: Fields): void {
+    if (title !== GATE_TITLE) {
+      // Another extension's dialog would wait for ever.
+      if (QUESTIONS.includes(text(method) ?? ""))
+        this.#wire.write({ type: "extension_ui_response", id, cancelled: true });
+      return;
+    }
+    const { toolName, toolCallId, input } = fields(parseJson(text(placeholder) ?? ""));
+    const { content, edits } = fields(input);
+    this.#wire.emit({
+      type: "request",
+      action: describe(toolName, input),
+      preview: text(content) ?? text(texts(records(edits).map((edit) => edit.newText)).join("\n")),
+      reply: (allowed, reason) => {
+        if (!allowed) this.#tools.refused(text(toolCallId) ?? "");
+        this.#wire.write({ type: "extension_ui_response", id, value: allowed ? "allow" : reason });
+      },
+    });
+  }
+}
+
+function describe(name: unknown, args: unknown): Action {
+  const tool = text(name) ?? "tool";
+  const input = fields(args);
+  if (tool === "bash") return actionOf(tool, "command", input.command, input);
+  // pi drops a leading `@` from a path.
+  if (tool === "edit" || tool === "write") return actionOf(tool, "edit", text(input.path)?.replace(/^@/, ""), input);
+  return READ_TOOLS.includes(tool)
+    ? actionOf(tool, "read", input.pattern ?? input.path)
+    : actionOf(tool, "other", undefined, input);
+}

@@ -1,0 +1,63 @@
+import type { Posture } from "../../core/posture.ts";
+import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import { PiDialogue } from "./dialogue.ts";
+import { GATE, READ_TOOLS } from "./gate.ts";
+
+const OWN_CODE = "Your own pi extensions still load.";
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: { summary: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`, enforced: true },
+  supervised: { summary: `An extension from errand asks before every tool but reading. ${OWN_CODE}`, enforced: true },
+  edit: { summary: `An extension asks errand before every tool but reading. ${OWN_CODE}`, enforced: true },
+  autonomous: UNRESTRICTED,
+};
+
+export const pi: Driver = {
+  id: "pi",
+  name: "pi",
+  description: "A minimal coding agent for any provider",
+  binaries: ["pi", "pi-agent"],
+  install: "Install or update it with `npm install -g @earendil-works/pi-coding-agent`.",
+  signIn: "Run `pi` and use /login, or set the API key of its provider.",
+  // The first with --no-mcp. Much older ones never say that a turn has settled.
+  oldest: "1.0.4",
+  isolatesCommands: true,
+  guarantee: (posture) => GUARANTEES[posture],
+  media: IMAGES,
+  launch,
+  open: (setup, wire) => new PiDialogue(setup, wire),
+  models: { args: ["--list-models"], parse: parseModels },
+};
+
+function launch({ posture, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
+  checkEffort("pi", effort, ["off", "minimal", "low", "medium", "high", "xhigh", "max"]);
+  refuseAgentSandbox("pi", agentSandbox);
+  const gate = `${scratch}/gate.mjs`;
+  // Always a tool list, since a resumed conversation would keep its last one.
+  const writing = ["--tools", [...READ_TOOLS, "bash", "edit", "write"].map((tool) => `+${tool}`).join(",")];
+  const flags = {
+    readonly: ["--tools", READ_TOOLS.join(","), "--no-mcp"],
+    supervised: [...writing, "--extension", gate],
+    edit: [...writing, "--extension", gate],
+    autonomous: writing,
+  }[posture];
+  return {
+    args: [
+      "--mode",
+      "rpc",
+      ...flags,
+      ...option("--model", model),
+      ...option("--thinking", effort),
+      ...option("--session", conversation),
+    ],
+    files: flags.includes(gate) ? { [gate]: GATE } : {},
+    flags,
+  };
+}
+
+function parseModels(stdout: string): Model[] {
+  const [header = [], ...rows] = stdout.split("\n").map((line) => line.trim().split(/\s+/));
+  if (header[0] !== "provider") return [];
+  return rows.flatMap(([provider, name]) => (name ? [{ id: `${provider}/${name}`, name }] : []));
+}

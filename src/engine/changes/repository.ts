@@ -1,0 +1,122 @@
+import { join } from "node:path";
+import type { Change } from "../../core/receipt.ts";
+import { listFolder } from "../../system/files.ts";
+import { fromBytes, toBytes } from "../../system/git.ts";
+import { type Repository, Shadow } from "./shadow.ts";
+import type { Found, Site } from "./snapshot.ts";
+import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "./stamps.ts";
+import { statusOf, surveyIndex } from "./status.ts";
+
+type Stored = [name: string, stamp: string][];
+
+export interface RepositorySnapshot extends Site {
+  kind: "repository";
+  takenAt: number;
+  tree: string;
+  unread: Stored;
+  ignoredFiles: Stored;
+  ignoredFolders: string[];
+  commonDir: string;
+  /** The repository's config and hooks. */
+  controls: Stored;
+  /** Submodules and other repositories inside this one, which need snapshots of their own. */
+  nested: string[];
+}
+
+/** Records a work tree as it is now: staged, unstaged and untracked. */
+export async function snapshotRepository(site: Site, repository: Repository): Promise<RepositorySnapshot> {
+  const { root, store } = site;
+  const takenAt = Date.now();
+  const shadow = Shadow.create(store, root, repository);
+  const look = (): ReturnType<typeof statusOf> => statusOf(shadow, root, (name) => isUnder(name, site.skipped));
+  let [status, { submodules, hidden }] = await Promise.all([look(), surveyIndex(shadow)]);
+  if (hidden.length > 0) {
+    await shadow.update(["--no-assume-unchanged"], hidden);
+    await shadow.update(["--no-skip-worktree"], hidden);
+    status = await look();
+  }
+  await shadow.stage(status.present, [...status.gone, ...status.unread.keys()]);
+  return {
+    ...site,
+    kind: "repository",
+    takenAt,
+    tree: await shadow.writeTree(),
+    unread: [...status.unread],
+    ignoredFiles: [...stampAll(root, status.ignored)],
+    ignoredFolders: status.ignored.filter((name) => name.endsWith("/")),
+    commonDir: repository.commonDir,
+    controls: [...controlsOf(repository.commonDir)],
+    nested: [...new Set([...submodules, ...status.nested])].filter((name) => statOf(root, `${name}/.git`)),
+  };
+}
+
+/** What changed since the snapshot, and the repositories that have appeared inside it. */
+export async function repositoryChanges(
+  snapshot: RepositorySnapshot,
+  index: string,
+): Promise<Found & { born: string[] }> {
+  const { root, store, tree, nested } = snapshot;
+  // The first index goes on, so that a file which the agent newly ignored is not taken for deleted.
+  const shadow = new Shadow(store, root).fork(index);
+  const status = await statusOf(shadow, root, (name) =>
+    [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder)),
+  );
+  const unreadBefore: Stamps = new Map(snapshot.unread);
+  const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
+
+  // A file that the agent stopped ignoring is not one that it added.
+  const surfaced: Change[] = [];
+  const present = status.present.filter((name) => {
+    if (unreadBefore.has(name)) return false;
+    const inIgnoredFolder = snapshot.ignoredFolders.some((folder) => name.startsWith(folder));
+    const stats = inIgnoredFolder || ignoredBefore.has(name) ? statOf(root, name) : undefined;
+    if (!stats) return true;
+    if (inIgnoredFolder) return stats.ctimeMs >= snapshot.takenAt;
+    if (ignoredBefore.get(name) !== stampOf(stats))
+      surfaced.push({ path: name, status: "modified", added: null, removed: null });
+    return false;
+  });
+  // Files that have become too large to read.
+  const fresh = [...status.unread.keys()].filter((name) => !unreadBefore.has(name) && !ignoredBefore.has(name));
+  const tracked = fresh.length > 0 ? new Set((await shadow.git(["ls-files", "-z"])).split("\0")) : undefined;
+  const large = fresh.map(
+    (path): Change => ({ path, status: tracked?.has(path) ? "modified" : "added", added: null, removed: null }),
+  );
+
+  await shadow.stage(present, status.gone);
+  const exact = present.length + status.gone.length === 0 ? [] : await shadow.compare(tree, await shadow.writeTree());
+  const changes = [
+    ...exact,
+    ...surfaced,
+    ...large,
+    ...compareStamps(unreadBefore, stampAll(root, unreadBefore.keys())),
+  ];
+
+  const stillIgnored = (name: string): boolean => !status.present.includes(name);
+  const ignored = [
+    ...compareStamps(ignoredBefore, stampAll(root, [...ignoredBefore.keys(), ...status.ignored]))
+      .map(({ path }) => path)
+      .filter(stillIgnored),
+    ...status.ignored.filter((name) => name.endsWith("/") && !snapshot.ignoredFolders.includes(name)),
+  ];
+  const controls = compareStamps(new Map(snapshot.controls), controlsOf(snapshot.commonDir)).map(({ path }) => path);
+  const warnings = [
+    ...mention("Files that git ignores changed too", ignored),
+    ...mention("The repository's own git settings changed", controls),
+  ];
+  return { changes, warnings, born: status.nested };
+}
+
+function controlsOf(commonDir: string): Stamps {
+  const hooks = listFolder(join(commonDir, "hooks")).filter((name) => !name.endsWith(".sample"));
+  return stampAll(commonDir, ["config", ...hooks.map((name) => `hooks/${toBytes(name)}`)]);
+}
+
+function isUnder(name: string, folder: string | undefined): boolean {
+  return folder !== undefined && `${name}/`.startsWith(`${folder}/`);
+}
+
+function mention(what: string, names: readonly string[]): string[] {
+  const more = names.length > 10 ? ` and ${names.length - 10} more` : "";
+  return names.length > 0 ? [`${what}: ${names.slice(0, 10).map(fromBytes).join(", ")}${more}.`] : [];
+}

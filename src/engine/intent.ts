@@ -1,0 +1,116 @@
+import { realpathSync, statSync } from "node:fs";
+import { parseMoment } from "../core/duration.ts";
+import { Failure } from "../core/failure.ts";
+import { checkPrompt } from "../core/prompt.ts";
+import type { RunRequest } from "../core/request.ts";
+import { agentEnvironment } from "../system/host.ts";
+import { absolute, rootOf } from "../system/paths.ts";
+import { type Agent, defaultAgent, findAgent } from "./agents.ts";
+import { type Attachments, readAttachments } from "./attachments.ts";
+import { type Config, loadConfig } from "./config.ts";
+import { parentLimits } from "./nesting.ts";
+import { compileSchema } from "./schema.ts";
+import { findSession, type Session, sessionOfConversation, unusedSessionId } from "./store/sessions.ts";
+
+const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+const LATEST_DATE = 8.64e15;
+
+/** What a request means, whether or not its agent turns out to be able to do it. */
+export interface Intent {
+  request: RunRequest;
+  config: Config;
+  agent: Agent;
+  /** As it will be stored, with this run's habits. */
+  session: Session;
+  isNewSession: boolean;
+  attachments: Attachments;
+  env: Record<string, string>;
+  deadline: number;
+  parent: ReturnType<typeof parentLimits>;
+  announcement: string | undefined;
+}
+
+/** Fills a request in from its session, the config and the defaults. Wrong usage throws; nothing is started or written. */
+export async function interpret(request: RunRequest, now: number): Promise<Intent> {
+  checkPrompt(request.prompt);
+  const config = loadConfig();
+  const env = agentEnvironment(request.env ?? process.env);
+  const cwd = existingFolder(request.cwd ?? ".", "The folder");
+  const scope = rootOf(cwd);
+  const named = request.agent === undefined ? undefined : findAgent(request.agent, config);
+  const earlier = earlierSession(request, named, cwd, scope);
+  const chosen = named ?? (earlier && findAgent(earlier.agent, config));
+  const { agent, announcement } = chosen
+    ? { agent: chosen, announcement: undefined }
+    : defaultAgent(config, env, request.attended ?? false);
+  if (request.schema) await compileSchema(request.schema);
+
+  const last = earlier?.habits;
+  const session: Session = {
+    version: 1,
+    id: earlier?.id ?? unusedSessionId(),
+    name: request.session === "last" ? null : (request.session ?? null),
+    scope,
+    agent: agent.id,
+    cwd,
+    conversation: request.conversation ?? null,
+    createdAt: new Date(now).toISOString(),
+    ...earlier,
+    habits: {
+      posture: request.posture ?? last?.posture ?? config.posture,
+      allowCommands: request.allowCommands ?? last?.allowCommands ?? [],
+      model: request.model ?? last?.model ?? agent.model,
+      // An effort belongs to the model that it was chosen for.
+      effort: request.effort ?? (request.model ? null : (last?.effort ?? agent.effort)),
+      addDirs: (request.addDirs ?? last?.addDirs ?? []).map((dir) => existingFolder(dir, "The extra folder")),
+      agentSandbox: request.agentSandbox ?? last?.agentSandbox ?? false,
+    },
+  };
+  existingFolder(session.cwd, "The session's folder");
+  const parent = parentLimits();
+  const deadline = Math.min(
+    now + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS),
+    request.deadline?.getTime() ?? LATEST_DATE,
+    process.env.DEADLINE_EPOCH ? parseMoment(process.env.DEADLINE_EPOCH, "DEADLINE_EPOCH").getTime() : LATEST_DATE,
+    typeof parent === "object" ? parent.deadline : LATEST_DATE,
+  );
+  const attachments = readAttachments(request.attachments ?? []);
+  return { request, config, agent, session, isNewSession: !earlier, attachments, env, deadline, parent, announcement };
+}
+
+function existingFolder(path: string, role: string): string {
+  const full = absolute(path);
+  const stats = statSync(full, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) return realpathSync.native(full);
+  throw new Failure("usage", `${role} ${full} ${stats ? "is not a folder" : "does not exist"}.`, {
+    remedy: "Check the path, or create the folder first.",
+  });
+}
+
+/** The session that a request continues. A request that contradicts it is refused, never moved to another. */
+function earlierSession(
+  request: RunRequest,
+  agent: Agent | undefined,
+  cwd: string,
+  scope: string,
+): Session | undefined {
+  if (request.session === undefined) {
+    const known = request.conversation === undefined ? undefined : sessionOfConversation(request.conversation, scope);
+    return known?.cwd === cwd && known.agent === (agent?.id ?? known.agent) ? known : undefined;
+  }
+  const session = findSession(request.session, scope);
+  if (!session && request.session === "last") {
+    throw new Failure("usage", "The last run here never started, so it has no session.", {
+      remedy: "Leave out --session.",
+    });
+  }
+  if (!session) return undefined;
+  const conflict =
+    (agent && agent.id !== session.agent && `is with ${session.agent}, not ${agent.id}`) ||
+    (request.cwd !== undefined && cwd !== session.cwd && `works in ${session.cwd}, not ${cwd}`) ||
+    (request.conversation !== undefined && request.conversation !== session.conversation && "has another conversation");
+  if (!conflict) return session;
+  throw new Failure("usage", `The session "${request.session}" ${conflict}.`, {
+    remedy: "Leave that option out to continue it, or start a session under another name.",
+  });
+}

@@ -1,0 +1,111 @@
+import type { Exit } from "../../core/receipt.ts";
+import type { Driver, Signal } from "../../drivers/driver.ts";
+import { DRIVERS } from "../../drivers/index.ts";
+import { handDown } from "../nesting.ts";
+import { layout } from "../store/layout.ts";
+import { AgentProcess } from "./agent-process.ts";
+import type { Hearing } from "./hearing.ts";
+import type { Job } from "./job.ts";
+import { prepareTurn } from "./message.ts";
+
+/** How long a stopped agent's tree has between the request to end and the kill. */
+const GRACE_MS = 10_000;
+/** How long an agent has to leave by itself after its turn, and then its leftovers. */
+const PATIENCE_MS = 5000;
+const LEFTOVERS_MS = 2000;
+
+/** The place of a session's one agent, which it keeps between runs while that is safe. */
+export class Berth {
+  readonly #keeper: string;
+  readonly #scratch: string;
+  #agent: AgentProcess | undefined;
+  /** Everything that the agent was started with. */
+  #terms = "";
+  /** What the agent has said of itself. It says some of that only once. */
+  #identity: Extract<Signal, { type: "agent" }> = { type: "agent" };
+
+  constructor(session: string, keeper: string) {
+    this.#keeper = keeper;
+    this.#scratch = layout.keeper(session, keeper, "scratch");
+  }
+
+  get isWarm(): boolean {
+    return this.#agent !== undefined && this.#agent.exit === undefined;
+  }
+
+  /** Ends a warm agent that cannot serve this run. It comes before the snapshot, in case the agent writes as it leaves. */
+  async makeRoom(job: Job): Promise<void> {
+    if (!this.isWarm || this.#terms !== termsOf(job)) await this.vacate();
+  }
+
+  /** Sends a run's prompt, to the warm agent or to a new one that resumes `conversation`. */
+  async begin(job: Job, conversation: string | null, hearing: Hearing): Promise<AgentProcess> {
+    const { plan, recorder } = job;
+    const { settings, deadline, depth } = plan;
+    const { turn, inbox } = prepareTurn(plan, this.#scratch);
+    // A warm agent may not have been given the inbox.
+    if (inbox.length > 0) await this.vacate();
+    handDown(this.#scratch, {
+      run: job.id,
+      deadline,
+      depth,
+      posture: settings.posture,
+      allowCommands: settings.allowCommands,
+    });
+
+    const warm = this.#agent !== undefined;
+    const deadlineInMs = deadline - Date.now();
+    const setup = {
+      ...settings,
+      addDirs: [...settings.addDirs, ...inbox],
+      conversation,
+      deadlineInMs,
+      timeLeftMs: plan.keepWarmMs > 0 ? null : deadlineInMs,
+      scratch: this.#scratch,
+      // A getter, so that node:crypto is loaded only for a driver that needs it.
+      get nonce(): string {
+        return crypto.randomUUID();
+      },
+    };
+    const agent = this.#agent ?? new AgentProcess(this.#keeper, plan, setup, hearing);
+    this.#agent = agent;
+    this.#terms = termsOf(job);
+    agent.listener = hearing;
+    agent.lines.clear();
+    hearing.expand = (text) => agent.lines.expand(text);
+
+    const { flags, agentTimeout = null } = agent.launch;
+    recorder.record({ type: "started", command: agent.command, flags, agentTimeout, warm });
+    if (warm) hearing.signal(this.#identity);
+    agent.dialogue.send(turn);
+    return agent;
+  }
+
+  /** Keeps the agent for the next run if it can. An agent whose tools left anything running goes, and that with it. */
+  keep(job: Job, hearing: Hearing): boolean {
+    const agent = this.#agent;
+    const { isolatesCommands = false }: Driver = DRIVERS[job.plan.driver];
+    if (!agent || !this.isWarm || job.plan.keepWarmMs === 0 || agent.launch.agentTimeout) return false;
+    if (hearing.ranCommands && agent.tree.hasLeftovers(isolatesCommands)) return false;
+    agent.tree.adoptAll();
+    const { conversation, model, agent: program } = job.recorder.progress.receipt;
+    this.#identity = {
+      type: "agent",
+      conversation: conversation ?? undefined,
+      model: model.observed ?? undefined,
+      version: program.version ?? undefined,
+    };
+    return true;
+  }
+
+  /** Ends the agent and its tree, at once if it is being `stopped`. Returns its exit if that was its own doing. */
+  async vacate(stopped = false): Promise<Exit | null> {
+    const agent = this.#agent;
+    this.#agent = undefined;
+    return (await agent?.end(stopped ? 0 : PATIENCE_MS, stopped ? GRACE_MS : LEFTOVERS_MS)) ?? null;
+  }
+}
+
+function termsOf({ plan }: Job): string {
+  return JSON.stringify([plan.driver, plan.program, plan.settings, plan.env]);
+}

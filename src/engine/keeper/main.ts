@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { writeSync } from "node:fs";
+import { createServer } from "node:net";
+import { messageOf, problemOf } from "../../core/failure.ts";
+import { replace } from "../../system/files.ts";
+import { explainDenial } from "../../system/host.ts";
+import { clearKeeper, recover, recoverOthers } from "../recovery.ts";
+import { layout } from "../store/layout.ts";
+import { Keeper } from "./keeper.ts";
+import { takeLease } from "./lease.ts";
+import type { Greeting } from "./protocol.ts";
+
+// The keeper's process: `keeper.cjs SESSION KEEPER`. Run again with `--died`, it tidies up after itself.
+
+const [session = "", id = "", died] = process.argv.slice(2);
+
+if (died) void recover(session, id);
+else void open();
+
+async function open(): Promise<void> {
+  process.on("uncaughtException", (error) => {
+    try {
+      replace(layout.keeper(session, id, "crash.txt"), messageOf(error));
+    } finally {
+      process.exit(1);
+    }
+  });
+  try {
+    let keeper: Keeper | undefined;
+    const server = createServer((socket) => {
+      // A caller may die at any moment, and that is no concern of its run.
+      socket.on("error", () => {});
+      if (keeper) void keeper.serve(socket);
+      else socket.destroy();
+    });
+    await once(server.listen({ path: layout.socket(id), backlog: 4096 }), "listening");
+    if (!(await takeLease(session, id))) leave({ leased: false });
+    keeper = new Keeper(session, id, recoverOthers(session, id));
+    for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) {
+      process.on(signal, () =>
+        keeper.shutDown({
+          code: "cancelled",
+          message: `The run's keeper got ${signal}.`,
+          remedy: "Continue its session to go on from where it stopped.",
+        }),
+      );
+    }
+    greet({ leased: true });
+  } catch (error) {
+    leave({ problem: problemOf(explainDenial(error)) });
+  }
+}
+
+function greet(greeting: Greeting): void {
+  try {
+    writeSync(1, `${JSON.stringify(greeting)}\n`);
+  } catch {
+    // Its starter is gone already.
+  }
+}
+
+function leave(greeting: Greeting): never {
+  greet(greeting);
+  try {
+    clearKeeper(session, id);
+  } finally {
+    process.exit(0);
+  }
+}

@@ -1,0 +1,172 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Failure } from "../core/failure.ts";
+import { type Fields, fields } from "../core/json.ts";
+import { oneLine } from "../core/printable.ts";
+import type { Receipt } from "../core/receipt.ts";
+import { Secrets } from "../core/secrets.ts";
+import type { Driver, Settings } from "../drivers/driver.ts";
+import { DRIVERS, type DriverId } from "../drivers/index.ts";
+import { checkHostNetwork } from "../system/host.ts";
+import { readUserJson } from "../system/user-text.ts";
+import { type Attachments, checkMedia } from "./attachments.ts";
+import { milliseconds } from "./config.ts";
+import type { Intent } from "./intent.ts";
+import { checkNesting } from "./nesting.ts";
+import { modelsOf, type Program, probe, requireRecent } from "./probe.ts";
+import { layout } from "./store/layout.ts";
+import type { RunRecord } from "./store/runs.ts";
+import type { Habits } from "./store/sessions.ts";
+
+/** Everything that a keeper needs for one run. It holds the caller's environment, so it is never written to disk. */
+export interface Plan {
+  record: RunRecord;
+  habits: Habits;
+  driver: DriverId;
+  program: Pick<Program, "path" | "stamp"> & { args: string[] };
+  settings: Settings;
+  env: Record<string, string>;
+  prompt: string;
+  instructions: string | null;
+  attachments: Attachments;
+  confinesCommands: boolean;
+  attended: boolean;
+  deadline: number;
+  maxTokens: number | null;
+  depth: number;
+  /** Zero if the agent should end with the run. */
+  keepWarmMs: number;
+  keepLogsMs: number;
+}
+
+/** A run's record before its agent has been looked at. */
+export function draftRecord(run: string, intent: Intent, now: number): RunRecord {
+  const { agent, session, deadline, request, announcement } = intent;
+  const draft: Receipt = {
+    version: 1,
+    run,
+    session: session.id,
+    outcome: "running",
+    error: null,
+    answer: "",
+    structured: null,
+    agent: { id: agent.id, version: null, path: null },
+    command: [],
+    posture: { name: session.habits.posture, flags: [], enforcedBy: [] },
+    model: { requested: session.habits.model, observed: null },
+    conversation: null,
+    bound: { deadline: new Date(deadline).toISOString(), agentTimeout: null },
+    exit: null,
+    workspace: { path: session.cwd, root: session.scope, worktree: false },
+    changes: null,
+    denied: [],
+    checks: [],
+    usage: { input: null, cached: null, output: null, costUsd: null },
+    artifacts: [],
+    warnings: announcement ? [announcement] : [],
+    log: layout.run(run, "log"),
+    startedAt: new Date(now).toISOString(),
+    endedAt: null,
+  };
+  const title = oneLine(new Secrets(intent.env).hide(request.prompt.slice(0, 4000)), 100);
+  return { version: 1, keeper: null, title, scope: session.scope, draft };
+}
+
+/**
+ * Checks an intent against the installed agent, and throws the Failure of a run that cannot start.
+ * What it learns on the way goes into `record`, so that such a run's receipt has it too.
+ */
+export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
+  const { request, config, agent, session, env, deadline, parent } = intent;
+  const { habits, cwd } = session;
+  const { draft } = record;
+  const driver: Driver = DRIVERS[agent.driver];
+  const allowCommands =
+    habits.posture === "edit" ? [...new Set([...config.allowCommands, ...habits.allowCommands])] : [];
+  checkNesting(parent, { posture: habits.posture, allowCommands });
+  checkHostNetwork(env);
+
+  const program = await probe(agent, intent);
+  draft.agent = { id: agent.id, version: program.version, path: program.path };
+  requireRecent(agent, program);
+  checkMedia(agent.id, driver, intent.attachments);
+  const guarantee = driver.guarantee(habits.posture, program.help);
+  if ("refused" in guarantee) throw new Failure("unsupported", guarantee.refused, { remedy: guarantee.remedy });
+
+  const settings: Settings = {
+    ...habits,
+    ...(await chooseModel(intent, program)),
+    cwd,
+    allowCommands,
+    schema: request.schema ?? null,
+    help: program.help,
+    userSettings: userSettingsOf(driver, env),
+  };
+  // A trial, for its refusals. The keeper launches for real, when it knows the conversation and the time left.
+  const scratch = layout.keeper(session.id, "trial", "scratch");
+  const trial = driver.launch({
+    ...settings,
+    conversation: null,
+    timeLeftMs: null,
+    deadlineInMs: 0,
+    scratch,
+    nonce: "",
+  });
+  draft.posture.enforcedBy = guarantee.enforced ? ["agent"] : [];
+  draft.warnings.push(...(trial.warnings ?? []));
+  if (habits.posture !== "autonomous") {
+    if (!guarantee.enforced) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
+    draft.warnings.push(...ignoredSettings(agent.id, driver, [cwd, session.scope]));
+  }
+
+  return {
+    record,
+    habits,
+    driver: agent.driver,
+    program: { path: program.path, stamp: program.stamp, args: agent.args },
+    settings,
+    env,
+    prompt: request.prompt,
+    instructions: agent.instructions,
+    attachments: intent.attachments,
+    confinesCommands: guarantee.confinesCommands ?? false,
+    attended: request.attended ?? false,
+    deadline,
+    maxTokens: request.maxTokens ?? null,
+    depth: typeof parent === "object" ? parent.depth + 1 : 1,
+    keepWarmMs: session.name === null ? 0 : milliseconds(config.keepWarm),
+    keepLogsMs: milliseconds(config.keepLogs),
+  };
+}
+
+async function chooseModel(intent: Intent, program: Program): Promise<Pick<Settings, "model" | "effort">> {
+  const { model, effort } = intent.session.habits;
+  const { resolveModel } = DRIVERS[intent.agent.driver];
+  if (model === null || !resolveModel) return { model, effort };
+  const resolve = async (fresh: boolean): Promise<string> =>
+    resolveModel(model, effort, await modelsOf(intent.agent, program, intent, fresh));
+  // A model that the remembered list lacks may be new.
+  const slug = await resolve(false).catch((error) =>
+    error instanceof Failure && error.code === "unsupported" ? resolve(true) : Promise.reject(error),
+  );
+  return { model: slug, effort: null };
+}
+
+function userSettingsOf({ userSettings }: Driver, env: Record<string, string>): Fields {
+  try {
+    return userSettings ? fields(readUserJson(join(env.HOME ?? homedir(), userSettings), "")) : {};
+  } catch {
+    // The file is the agent's, and so is any complaint about it.
+    return {};
+  }
+}
+
+function ignoredSettings(agent: string, { projectSettings = [] }: Driver, folders: string[]): string[] {
+  const found = projectSettings.filter((file) => folders.some((folder) => existsSync(join(folder, file))));
+  return found.length > 0
+    ? [
+        `${agent} was told to ignore ${found.join(" and ")} here, which could start programs. Only an autonomous run reads that.`,
+      ]
+    : [];
+}

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { stateFolder } from "../../system/home.ts";
+import { digest } from "../../system/ids.ts";
+import { platform } from "../../system/platform/index.ts";
+
+// Every path in the store. docs/storage.md describes them for users.
+
+const RUN_FILES = {
+  request: "request.json",
+  prompt: "prompt.txt",
+  events: "events.jsonl",
+  log: "run.log",
+  stdout: "stdout.log",
+  stderr: "stderr.log",
+  agentLog: "agent.log",
+  answer: "answer.txt",
+  overlaps: "overlaps",
+  snapshot: "snapshot",
+  receipt: "receipt.json",
+} as const;
+
+export type RunFile = keyof typeof RUN_FILES;
+
+const at = (...parts: string[]): string => join(stateFolder(), ...parts);
+
+export const layout = {
+  runs: (): string => at("runs"),
+  run: (id: string, file?: RunFile): string => at("runs", id, file ? RUN_FILES[file] : ""),
+  sessions: (): string => at("sessions"),
+  session: (id: string, file: "" | "session.json" | "runs" | "leases" | "keepers" = ""): string =>
+    at("sessions", id, file),
+  /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
+  keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
+    at("sessions", session, "keepers", id, file),
+  socket: (keeper: string): string => platform.socketAddress(stateFolder(), keeper),
+  /** The ids of runs, oldest first: all of them, or those of one repository or folder. */
+  history: (scope?: string): string => (scope === undefined ? at("history") : at("scopes", digest(scope), "history")),
+  sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
+  conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
+  active: (run = ""): string => at("active", run),
+  warm: (keeper = ""): string => at("warm", keeper),
+  probe: (key: string): string => at("probes", `${digest(key)}.json`),
+  expiry: (): string => at("expired"),
+  latestLog: (): string => at("latest.log"),
+};

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import type { Posture } from "../../core/posture.ts";
+import { append, create, readRecord, readText, remove, replace } from "../../system/files.ts";
+import { newId } from "../../system/ids.ts";
+import { layout } from "./layout.ts";
+import { findRun, matchId, readRun } from "./runs.ts";
+
+/** What a follow-up keeps from the run before it, unless it says otherwise. */
+export interface Habits {
+  posture: Posture;
+  allowCommands: string[];
+  model: string | null;
+  effort: string | null;
+  addDirs: string[];
+  agentSandbox: boolean;
+}
+
+/** A session's session.json. Once it exists, only its keeper writes it. */
+export interface Session {
+  version: 1;
+  id: string;
+  name: string | null;
+  scope: string;
+  agent: string;
+  cwd: string;
+  conversation: string | null;
+  habits: Habits;
+  createdAt: string;
+}
+
+// Shorter, and a name such as "a" or "db" would now and then be taken for some other session's id.
+const SHORTEST_PREFIX = 4;
+
+export function unusedSessionId(): string {
+  const id = newId();
+  return existsSync(layout.session(id)) ? unusedSessionId() : id;
+}
+
+export function readSession(id: string): Session | undefined {
+  return readRecord(layout.session(id, "session.json"));
+}
+
+/** Stores a new session. False if another caller has just taken its name. */
+export function createSession(session: Session): boolean {
+  replace(layout.session(session.id, "session.json"), JSON.stringify(session));
+  if (session.name === null) return true;
+  const pointer = layout.sessionName(session.scope, session.name);
+  if (create(pointer, session.id)) return true;
+  if (follow(pointer)) {
+    remove(layout.session(session.id));
+    return false;
+  }
+  replace(pointer, session.id);
+  return true;
+}
+
+export function updateSession(id: string, change: Partial<Session>): void {
+  const session = readSession(id);
+  if (!session) return;
+  replace(layout.session(id, "session.json"), JSON.stringify({ ...session, ...change }));
+  if (change.conversation) replace(layout.conversation(session.scope, change.conversation), id);
+}
+
+export function removeSession({ id, scope, name, conversation }: Session): void {
+  const pointers = [name && layout.sessionName(scope, name), conversation && layout.conversation(scope, conversation)];
+  for (const pointer of pointers) if (pointer && readText(pointer) === id) remove(pointer);
+  remove(layout.session(id));
+}
+
+/** The session with this name in `scope`, or this id, or that of this run. */
+export function findSession(reference: string, scope: string): Session | undefined {
+  if (reference === "last") return readSession(findRun(reference, scope).draft.session);
+  const named = follow(layout.sessionName(scope, reference));
+  if (named || reference.length < SHORTEST_PREFIX) return named;
+  const byId = readSession(matchId(reference, layout.sessions(), "session") ?? "-");
+  return byId ?? readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-");
+}
+
+export function sessionOfConversation(conversation: string, scope: string): Session | undefined {
+  return follow(layout.conversation(scope, conversation));
+}
+
+export function addRun(session: string, run: string): void {
+  append(layout.session(session, "runs"), `${run}\n`);
+}
+
+/** The ids of a session's runs, oldest first. */
+export function runsOf(session: string): string[] {
+  return (readText(layout.session(session, "runs")) ?? "").split("\n").filter(Boolean);
+}
+
+function follow(pointer: string): Session | undefined {
+  return readSession(readText(pointer) ?? "-");
+}

@@ -1,0 +1,113 @@
+import { parse } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, type Problem, problemOf } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
+import { oneLine } from "../core/printable.ts";
+import type { Receipt } from "../core/receipt.ts";
+import type { RunRequest } from "../core/request.ts";
+import { Secrets } from "../core/secrets.ts";
+import { verdictOf } from "../core/settle.ts";
+import { stateFolder } from "../system/home.ts";
+import { explainDenial } from "../system/host.ts";
+import { newId } from "../system/ids.ts";
+import { errandVersion, keeperScript } from "../system/install.ts";
+import { platform } from "../system/platform/index.ts";
+import { type Intent, interpret } from "./intent.ts";
+import { leaseHolder } from "./keeper/lease.ts";
+import { type Greeting, tell } from "./keeper/protocol.ts";
+import { draftRecord, type Plan, plan } from "./plan.ts";
+import { endRun } from "./store/events.ts";
+import { createRun, type RunRecord, readRun, unusedRunId } from "./store/runs.ts";
+import { createSession } from "./store/sessions.ts";
+
+const LATE: Problem = {
+  code: "deadline",
+  message: "The deadline had passed before the agent could be started.",
+  remedy: "Give a later --deadline or a longer --timeout, and check DEADLINE_EPOCH.",
+};
+
+export interface Submission {
+  record: RunRecord;
+  /** The receipt of a run that never reached a keeper. */
+  refusal?: Receipt;
+}
+
+/** Hands a request to its session's keeper. Once this resolves, the run no longer needs this process. */
+export async function submit(request: RunRequest): Promise<Submission> {
+  const now = Date.now();
+  const intent = await interpret(request, now);
+  const record = draftRecord(unusedRunId(), intent, now);
+  const isLate = (): boolean => Date.now() >= intent.deadline;
+  try {
+    if (isLate()) return refuse(intent, record, LATE);
+    const planned = await plan(intent, record);
+    // Another caller has just started a session of this name, so this is a follow-up after all.
+    if (intent.isNewSession && !createSession(intent.session)) return await submit(request);
+    const stored = await deliver(planned);
+    return stored ? { record: stored } : refuse(intent, record, LATE);
+  } catch (error) {
+    const stored = readRun(record.draft.run);
+    return stored ? { record: stored } : refuse(intent, record, isLate() ? LATE : problemOf(explainDenial(error)));
+  }
+}
+
+/** Returns the run's record as its keeper stored it, or undefined if the deadline came first. */
+async function deliver(plan: Plan): Promise<RunRecord | undefined> {
+  const { run, session } = plan.record.draft;
+  while (Date.now() < plan.deadline) {
+    const holder = leaseHolder(session);
+    const reply =
+      holder === undefined ? undefined : await tell(holder, { op: "submit", release: errandVersion(), plan });
+    if (reply?.problem) throw failureOf(reply.problem);
+    // Also without a reply: a keeper that died after taking the run must not lead to a second one.
+    const stored = readRun(run);
+    if (stored) return stored;
+    if (reply || !(await startKeeper(session))) await sleep(25);
+  }
+  return undefined;
+}
+
+/** Resolves when a new keeper is listening, with whether it got the session. */
+function startKeeper(session: string): Promise<boolean> {
+  const { NODE_OPTIONS: _, ...env } = process.env;
+  const streams = platform.detach([keeperScript(), session, newId()], {
+    // It must not hold on to the caller's folder.
+    cwd: parse(stateFolder()).root,
+    env: { ...env, ERRAND_HOME: stateFolder() },
+  });
+  return new Promise((resolve, reject) => {
+    let complaints = "";
+    const [stdout, stderr] = streams.map((stream) => stream.setEncoding("utf8").on("error", reject));
+    stderr?.on("data", (piece: string) => {
+      complaints += piece;
+    });
+    stdout?.on("end", () => reject(new Error(`The keeper did not start: ${oneLine(complaints, 500)}`)));
+    stdout?.once("data", (line: string) => {
+      for (const stream of streams) stream.destroy();
+      const { leased = false, problem } = (parseJson(line) ?? {}) as Greeting;
+      if (problem) reject(failureOf(problem));
+      else resolve(leased);
+    });
+  });
+}
+
+function refuse({ request, env }: Intent, record: RunRecord, problem: Problem): Submission {
+  const secrets = new Secrets(env);
+  const refusal = {
+    ...record.draft,
+    ...verdictOf(secrets.hideIn(problem)),
+    changes: [],
+    endedAt: new Date().toISOString(),
+  };
+  try {
+    createRun(record, secrets.hide(request.prompt));
+    return { record, refusal: endRun(refusal) };
+  } catch {
+    // The caller still gets its receipt where nothing can be written.
+    return { record, refusal: { ...refusal, log: null } };
+  }
+}
+
+function failureOf({ code, message, remedy }: Problem): Failure {
+  return new Failure(code, message, { remedy });
+}

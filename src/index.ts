@@ -1,0 +1,10 @@
+export type { Action, Approval, RunEvent, Usage } from "./core/event.ts";
+export { Failure, type FailureCode, type Problem } from "./core/failure.ts";
+export { EXIT_CODES, type Outcome } from "./core/outcome.ts";
+export type { Posture } from "./core/posture.ts";
+export type { Change, Exit, Receipt } from "./core/receipt.ts";
+export type { RunRequest } from "./core/request.ts";
+export { type AgentInfo, listAgents } from "./operations/agents.ts";
+export type { RunHandle } from "./operations/handle.ts";
+export { run, start } from "./operations/run.ts";
+export { openRun } from "./operations/runs.ts";

@@ -1,0 +1,46 @@
+import { type Agent, defaultAgent, findAgent, knownAgents, locate } from "../engine/agents.ts";
+import { loadConfig } from "../engine/config.ts";
+import { modelsOf, probe, requireRecent } from "../engine/probe.ts";
+
+export interface AgentInfo {
+  id: string;
+  name: string;
+  slug: string;
+  /** The model that its preset names, if any. */
+  model: string | null;
+  description: string;
+  installed: boolean;
+  driver: string;
+  /** Its program, if that is installed. */
+  path: string | null;
+}
+
+export interface ModelInfo {
+  agent: string;
+  /** What `model` takes in a request. */
+  id: string;
+  name: string;
+  /** What `effort` takes with it, where the agent says. */
+  efforts: string[] | null;
+}
+
+/** Every agent that can be asked for, installed or not, in the order of their list numbers. It starts none of them. */
+export async function listAgents(): Promise<AgentInfo[]> {
+  return knownAgents(loadConfig()).map((agent) => {
+    const { id, name, slug, model, description, driver } = agent;
+    const path = locate(agent, process.env) ?? null;
+    return { id, name, slug, model, description, installed: path !== null, driver, path };
+  });
+}
+
+/** Asks an agent, or else the default one, which models it offers now. */
+export async function listModels(reference: string | undefined, attended: boolean): Promise<ModelInfo[]> {
+  const config = loadConfig();
+  const agent: Agent =
+    reference === undefined ? defaultAgent(config, process.env, attended).agent : findAgent(reference, config);
+  const occasion = { env: process.env, deadline: Number.POSITIVE_INFINITY };
+  const program = await probe(agent, occasion);
+  requireRecent(agent, program);
+  const models = await modelsOf(agent, program, occasion, true);
+  return models.map(({ id, name, efforts }) => ({ agent: agent.id, id, name, efforts: efforts ?? null }));
+}

@@ -1,0 +1,53 @@
+import * as z from "zod/mini";
+import { Failure } from "../core/failure.ts";
+import { POSTURES } from "../core/posture.ts";
+import type { Receipt } from "../core/receipt.ts";
+import type { RunRequest } from "../core/request.ts";
+import { submit } from "../engine/submit.ts";
+import { argument, check, phrase } from "../engine/validation.ts";
+import type { RunHandle } from "./handle.ts";
+import { handleOf } from "./runs.ts";
+
+const path = z.string().check(z.minLength(1));
+
+const requestSchema: z.ZodMiniType<RunRequest> = z.strictObject({
+  prompt: z.string(),
+  agent: z.optional(phrase),
+  posture: z.optional(z.enum(POSTURES)),
+  allowCommands: z.optional(z.array(phrase)),
+  model: z.optional(argument),
+  effort: z.optional(argument),
+  cwd: z.optional(path),
+  addDirs: z.optional(z.array(path)),
+  attachments: z.optional(z.array(path)),
+  timeoutMs: z.optional(z.number().check(z.positive())),
+  deadline: z.optional(z.date()),
+  maxTokens: z.optional(z.int().check(z.positive())),
+  schema: z.optional(z.record(z.string(), z.unknown())),
+  session: z.optional(phrase),
+  conversation: z.optional(argument),
+  agentSandbox: z.optional(z.boolean()),
+  env: z.optional(z.record(z.string(), z.optional(z.string()))),
+  attended: z.optional(z.boolean()),
+});
+
+/**
+ * Starts a run and resolves once its keeper has it. It throws a `Failure` only for a wrong request
+ * or config; whatever else goes wrong, a missing agent too, is in the run's receipt.
+ */
+export async function start(request: RunRequest): Promise<RunHandle> {
+  // zod takes only plain objects for records, and process.env is not one.
+  const checked = check(requestSchema, request?.env ? { ...request, env: { ...request.env } } : request);
+  if ("mismatch" in checked) {
+    throw new Failure("usage", `The request is not valid: ${checked.mismatch}.`, {
+      remedy: "Correct it and ask again.",
+    });
+  }
+  const { record, refusal } = await submit(checked.value);
+  return handleOf(record, { refusal, attends: checked.value.attended });
+}
+
+/** Runs a task to its end, and resolves to its receipt whatever the outcome. It throws only as `start` does. */
+export async function run(request: RunRequest): Promise<Receipt> {
+  return (await start(request)).wait();
+}

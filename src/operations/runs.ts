@@ -1,0 +1,120 @@
+import { existsSync, realpathSync } from "node:fs";
+import type { Outcome } from "../core/outcome.ts";
+import type { Posture } from "../core/posture.ts";
+import type { Receipt } from "../core/receipt.ts";
+import { currentReceipt, growthOf } from "../engine/follow.ts";
+import { tell } from "../engine/keeper/protocol.ts";
+import { parentLimits } from "../engine/nesting.ts";
+import { readEvents } from "../engine/store/events.ts";
+import { layout } from "../engine/store/layout.ts";
+import { findRun, type RunRecord, recentRuns } from "../engine/store/runs.ts";
+import { readSession } from "../engine/store/sessions.ts";
+import { Tail } from "../system/journal.ts";
+import { absolute, rootOf } from "../system/paths.ts";
+import { alarm } from "../system/timing.ts";
+import type { RunHandle } from "./handle.ts";
+
+export interface RunSummary {
+  run: string;
+  session: string;
+  agent: string;
+  posture: Posture;
+  outcome: Outcome;
+  /** The start of the prompt. */
+  title: string;
+  workspace: string;
+  startedAt: string;
+  endedAt: string | null;
+}
+
+/** A run by its id or a unique prefix; `last` is the newest in the repository or folder of `cwd`. */
+export function openRun(reference: string, options: { cwd?: string } = {}): RunHandle {
+  return handleOf(findRun(reference, scopeOf(options.cwd)));
+}
+
+/** The newest runs first: everywhere, or `here`, in this repository or folder. */
+export async function listRuns({ limit, here }: { limit: number; here: boolean }): Promise<RunSummary[]> {
+  const summaries: RunSummary[] = [];
+  for (const record of recentRuns(here ? scopeOf() : undefined)) {
+    const { run, session, agent, posture, outcome, workspace, startedAt, endedAt } = await currentReceipt(record);
+    summaries.push({
+      run,
+      session,
+      agent: agent.id,
+      posture: posture.name,
+      outcome,
+      title: record.title,
+      workspace: workspace.path,
+      startedAt,
+      endedAt,
+    });
+    if (summaries.length >= limit) break;
+  }
+  return summaries;
+}
+
+/** A run's readable log, in pieces; with `follow`, until the run ends. Undefined if the log has expired. */
+export function readLog(reference: string, follow: boolean): AsyncIterable<string> | undefined {
+  const record = findRun(reference, scopeOf());
+  const path = layout.run(record.draft.run, "log");
+  if (!existsSync(path)) return undefined;
+  const tail = new Tail(path);
+  return (async function* () {
+    if (follow) for await (const _ of growthOf(record, {})) yield* tail.pieces();
+    await currentReceipt(record);
+    yield* tail.pieces();
+  })();
+}
+
+/** What `--session` takes, here, to continue a run's conversation; undefined if it has none to continue. */
+export function sessionToContinue({ session, conversation, outcome }: Receipt): string | undefined {
+  const record = conversation && outcome !== "not_run" ? readSession(session) : undefined;
+  return record && (record.scope === scopeOf() ? (record.name ?? record.id) : record.id);
+}
+
+/** Whether this process was started by the agent of some run. */
+export function isInsideRun(): boolean {
+  return parentLimits() !== undefined;
+}
+
+export function handleOf(
+  record: RunRecord,
+  { refusal, attends }: { refusal?: Receipt; attends?: boolean } = {},
+): RunHandle {
+  const { keeper, draft } = record;
+  const receipt = async (): Promise<Receipt> => refusal ?? currentReceipt(record);
+  const handle: RunHandle = {
+    id: draft.run,
+    receipt,
+    async *events({ signal } = {}) {
+      const tail = new Tail(layout.run(draft.run, "events"));
+      for await (const _ of growthOf(record, { signal, attends })) yield* readEvents(tail, { text: true });
+    },
+    async wait({ timeoutMs, signal } = {}) {
+      const patience = new AbortController();
+      const giveUp = (): void => patience.abort();
+      const disarm = timeoutMs === undefined ? undefined : alarm(Date.now() + timeoutMs, giveUp);
+      signal?.addEventListener("abort", giveUp);
+      try {
+        if (!signal?.aborted) for await (const _ of growthOf(record, { signal: patience.signal }));
+      } finally {
+        disarm?.();
+        signal?.removeEventListener("abort", giveUp);
+      }
+      return receipt();
+    },
+    async cancel(options) {
+      if (keeper) await tell(keeper, { op: "cancel", run: draft.run });
+      return handle.wait(options);
+    },
+    async decide(allowed, approval) {
+      const reply = keeper ? await tell(keeper, { op: "decide", run: draft.run, approval, allowed }) : undefined;
+      return reply?.decided ?? null;
+    },
+  };
+  return handle;
+}
+
+function scopeOf(cwd = "."): string {
+  return rootOf(realpathSync.native(absolute(cwd)));
+}

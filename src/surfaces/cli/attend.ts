@@ -1,0 +1,81 @@
+import { EXIT_CODES, isOver } from "../../core/outcome.ts";
+import { printable, printableJson } from "../../core/printable.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import type { RunHandle } from "../../operations/handle.ts";
+import { readPieces } from "../../system/files.ts";
+import { alarm } from "../../system/timing.ts";
+import { Approver } from "./approver.ts";
+import { LiveView } from "./live.ts";
+import type { Signals } from "./signals.ts";
+import { printClosing, printOutcome } from "./summary.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface Reporting {
+  json?: boolean | undefined;
+  events?: boolean | undefined;
+  quiet?: boolean | undefined;
+}
+
+export interface Attendance extends Reporting {
+  signals: Signals;
+  /** Whether this command started the run. Only then does Ctrl-C cancel it. */
+  owns: boolean;
+  timeoutMs?: number | undefined;
+}
+
+/** Follows a run until it ends or this process must leave, prints its result, and returns the exit code. */
+export async function attend(terminal: Terminal, handle: RunHandle, options: Attendance): Promise<number> {
+  const { signals, owns, timeoutMs, json, events, quiet } = options;
+  const { startedAt, outcome, structured } = await handle.receipt();
+  const isLive = terminal.err.isTerminal && !quiet && (owns || !isOver(outcome));
+  const showsText = isLive && terminal.out.isTerminal && !json && !events && structured === null;
+  const view = isLive ? new LiveView(terminal, Date.parse(startedAt), showsText) : undefined;
+  const approver = new Approver(terminal, handle, view);
+  const disarm = timeoutMs === undefined ? undefined : alarm(Date.now() + timeoutMs, () => signals.leave());
+  signals.onInterrupt(() => {
+    if (!owns) return signals.leave();
+    view?.note("Cancelling. Press Ctrl-C again to leave without waiting.");
+    void handle.cancel({ signal: signals.leaving });
+  });
+
+  for await (const event of handle.events({ signal: signals.leaving })) {
+    if (events) terminal.out.write(`${printableJson(event)}\n`);
+    view?.show(event);
+    approver.see(event);
+    await terminal.out.drained();
+  }
+  disarm?.();
+  approver.close();
+  view?.close();
+
+  const receipt = await handle.receipt();
+  await report(terminal, receipt, options, showsText);
+  return signals.interrupted.aborted && !isOver(receipt.outcome) ? EXIT_CODES.cancelled : EXIT_CODES[receipt.outcome];
+}
+
+/** Prints a receipt as a command's result. `shown` says that its text is on the screen already. */
+export async function report(
+  terminal: Terminal,
+  receipt: Receipt,
+  { json, events, quiet }: Reporting,
+  shown = false,
+): Promise<void> {
+  const { out, err } = terminal;
+  if (events) out.write(`${printableJson(receipt)}\n`);
+  else if (json) out.json(receipt);
+  else if (receipt.structured !== null) out.json(receipt.structured);
+  else if (!shown && isOver(receipt.outcome)) await printAnswer(terminal, receipt);
+
+  if (err.isTerminal && !quiet) printClosing(err, receipt);
+  else printOutcome(err, receipt, quiet ?? false);
+}
+
+async function printAnswer({ out }: Terminal, { answer, answerFile }: Receipt): Promise<void> {
+  let last = "\n";
+  for (const piece of answerFile ? readPieces(answerFile) : [answer]) {
+    out.write(printable(piece));
+    last = piece || last;
+    await out.drained();
+  }
+  if (!last.endsWith("\n")) out.write("\n");
+}

@@ -1,0 +1,44 @@
+import { CommanderError } from "commander";
+import { type FailureCode, type Problem, problemOf } from "../../core/failure.ts";
+import { EXIT_CODES } from "../../core/outcome.ts";
+import { printableJson } from "../../core/printable.ts";
+import { verdictOf } from "../../core/settle.ts";
+import { explainDenial } from "../../system/host.ts";
+import { buildProgram } from "./program.ts";
+import { Terminal } from "./terminal.ts";
+
+const WRONG_USAGE: FailureCode[] = ["usage", "bad_config", "not_found", "no_terminal"];
+
+export async function main(args: string[]): Promise<void> {
+  const terminal = new Terminal(process);
+  try {
+    const program = buildProgram(terminal, (code) => {
+      process.exitCode = code;
+    });
+    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const problem = error instanceof CommanderError ? usageProblem(error, args) : problemOf(explainDenial(error));
+    // Looked for by hand, because the error may be that the arguments could not be parsed.
+    const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    if (options.includes("--json") || options.includes("--events"))
+      terminal.out.write(`${printableJson({ error: problem })}\n`);
+    terminal.err.problem(problem);
+    process.exitCode = WRONG_USAGE.includes(problem.code) ? 2 : EXIT_CODES[verdictOf(problem).outcome];
+  }
+}
+
+function usageProblem({ code, message }: CommanderError, [command = ""]: string[]): Problem {
+  const help =
+    code === "commander.unknownCommand" || command.startsWith("-") ? "errand --help" : `errand ${command} --help`;
+  const takesPrompt = command === "run" || command === "ask";
+  const hints: Record<string, string> = {
+    "commander.unknownOption": "A prompt that starts with a dash goes after `--`. ",
+    "commander.excessArguments": "Put quotes around the whole prompt. ",
+  };
+  return {
+    code: "usage",
+    message: message.replace(/^error: /, "").replace("\n", " "),
+    remedy: `${(takesPrompt && hints[code]) || ""}See \`${help}\`.`,
+  };
+}

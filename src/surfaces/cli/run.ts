@@ -1,0 +1,102 @@
+import { Failure } from "../../core/failure.ts";
+import { isFields } from "../../core/json.ts";
+import { EXIT_CODES, isOver } from "../../core/outcome.ts";
+import { LARGEST_PROMPT, promptTooLong } from "../../core/prompt.ts";
+import type { RunRequest } from "../../core/request.ts";
+import { start } from "../../operations/run.ts";
+import { absolute } from "../../system/paths.ts";
+import { decodeUserText, readUserFile, readUserJson } from "../../system/user-text.ts";
+import { attend, type Reporting, report } from "./attend.ts";
+import { Signals } from "./signals.ts";
+import type { Terminal } from "./terminal.ts";
+
+type Passed = Pick<
+  RunRequest,
+  | "agent"
+  | "posture"
+  | "model"
+  | "effort"
+  | "cwd"
+  | "deadline"
+  | "maxTokens"
+  | "session"
+  | "conversation"
+  | "agentSandbox"
+>;
+
+export interface RunOptions extends Passed, Reporting {
+  allowCommand?: string[];
+  addDir?: string[];
+  attach?: string[];
+  file?: string;
+  timeout?: number;
+  schema?: string;
+  detach?: boolean;
+}
+
+export async function runCommand(
+  terminal: Terminal,
+  argument: string | undefined,
+  options: RunOptions,
+): Promise<number> {
+  const { allowCommand, addDir, attach, file, timeout, schema, detach, json, events, quiet, ...passed } = options;
+  const request: RunRequest = {
+    ...passed,
+    allowCommands: allowCommand,
+    addDirs: addDir,
+    attachments: attach,
+    timeoutMs: timeout,
+    schema: schema === undefined ? undefined : readSchema(schema),
+    prompt: await readPrompt(terminal, argument, file),
+    attended: terminal.isInteractive && !detach,
+  };
+  // From here on a signal must not kill this process before the run's id is out.
+  const signals = new Signals();
+  const handle = await start(request);
+  const receipt = await handle.receipt();
+  // First of all output, so that a caller which is cut off can still find its run.
+  if (!quiet) terminal.err.line(`errand: run ${handle.id} (${receipt.agent.id}, ${receipt.posture.name})`, "dim");
+
+  if (!detach || signals.interrupted.aborted)
+    return attend(terminal, handle, { json, events, quiet, signals, owns: true });
+  const neverStarted = isOver(receipt.outcome) && receipt.command.length === 0;
+  if (neverStarted) await report(terminal, receipt, { json, events });
+  else if (json || events) await report(terminal, receipt, { json, events, quiet: true });
+  else terminal.out.line(handle.id);
+  if (!quiet && !neverStarted)
+    for (const warning of receipt.warnings) terminal.err.line(`errand: warning: ${warning}`, "yellow");
+  return neverStarted ? EXIT_CODES[receipt.outcome] : 0;
+}
+
+async function readPrompt(
+  { input }: Terminal,
+  argument: string | undefined,
+  file: string | undefined,
+): Promise<string> {
+  if (file !== undefined && argument !== undefined) {
+    throw new Failure("usage", "There are two prompts: an argument and --file.", {
+      remedy: "Give one, or send the file with --attach.",
+    });
+  }
+  if (file !== undefined && file !== "-") {
+    return decodeUserText(readUserFile(absolute(file), "The prompt file", LARGEST_PROMPT), `The prompt file ${file}`);
+  }
+  if (argument !== undefined && argument !== "-") return argument;
+  if (argument === undefined && file === undefined && input.isTTY) return "";
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of input) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > LARGEST_PROMPT) throw promptTooLong();
+  }
+  return decodeUserText(Buffer.concat(chunks), "The prompt on stdin");
+}
+
+function readSchema(path: string): Record<string, unknown> {
+  const schema = readUserJson(absolute(path), "The schema file");
+  if (isFields(schema)) return schema;
+  throw new Failure("usage", `The schema file ${path} does not hold a JSON object.`, {
+    remedy: 'Write a JSON Schema, such as {"type": "object"}.',
+  });
+}

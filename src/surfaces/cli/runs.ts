@@ -1,0 +1,108 @@
+import { formatDuration } from "../../core/duration.ts";
+import { Failure } from "../../core/failure.ts";
+import { isOver } from "../../core/outcome.ts";
+import { oneLine, printableJson, spelledOut } from "../../core/printable.ts";
+import { listRuns, openRun, readLog } from "../../operations/runs.ts";
+import { canApprove } from "./approver.ts";
+import { attend, type Reporting } from "./attend.ts";
+import { Signals } from "./signals.ts";
+import { elapsedOf, printReceipt, styleOf } from "./summary.ts";
+import type { Terminal } from "./terminal.ts";
+
+interface Json {
+  json?: boolean;
+}
+
+export async function runsCommand(
+  { out, err }: Terminal,
+  options: Json & { limit: number; here: boolean },
+): Promise<void> {
+  const runs = await listRuns(options);
+  if (options.json) return out.json(runs);
+  if (runs.length === 0) return err.line('No runs yet. Start one with `errand run "…"`.');
+  out.table([
+    ["RUN", "OUTCOME", "AGENT", "STARTED", "TOOK", "TASK"].map((title) => [title, "dim"]),
+    ...runs.map((run): Parameters<typeof out.table>[0][number] => [
+      run.run,
+      [run.outcome, styleOf(run.outcome)],
+      run.agent,
+      `${formatDuration(Date.now() - Date.parse(run.startedAt))} ago`,
+      elapsedOf(run),
+      oneLine(run.title, out.isTerminal ? Math.max(20, out.width - 60) : 100),
+    ]),
+  ]);
+}
+
+export async function showCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
+  const receipt = await openRun(reference).receipt();
+  if (json) out.json(receipt);
+  else printReceipt(out, receipt);
+}
+
+export async function logsCommand(
+  { out }: Terminal,
+  reference: string,
+  { follow, json }: Json & { follow: boolean },
+): Promise<void> {
+  const log = readLog(reference, follow);
+  if (!log) {
+    throw new Failure("not_found", `The log of run ${reference} has expired.`, {
+      remedy: `\`errand show ${reference}\` still has its receipt. Config \`keepLogs\` sets how long logs stay.`,
+    });
+  }
+  if (json) out.write('"');
+  for await (const piece of log) {
+    out.write(json ? printableJson(piece).slice(1, -1) : out.paint(undefined, piece));
+    await out.drained();
+  }
+  if (json) out.write('"\n');
+}
+
+export function waitCommand(
+  terminal: Terminal,
+  reference: string,
+  options: Reporting & { timeout?: number },
+): Promise<number> {
+  return attend(terminal, openRun(reference), {
+    ...options,
+    timeoutMs: options.timeout,
+    signals: new Signals(),
+    owns: false,
+  });
+}
+
+export async function cancelCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
+  const handle = openRun(reference);
+  const before = await handle.receipt();
+  const receipt = isOver(before.outcome) ? before : await handle.cancel();
+  if (json) out.json(receipt);
+  else if (receipt !== before && receipt.outcome === "cancelled") out.line(`Run ${handle.id} is cancelled.`);
+  else out.line(`Run ${handle.id} had already ended: ${receipt.outcome}.`);
+}
+
+export async function decideCommand(
+  terminal: Terminal,
+  reference: string,
+  { allowed, approval, json }: Json & { allowed: boolean; approval: string | undefined },
+): Promise<void> {
+  const handle = openRun(reference);
+  // The agent that started a supervised run has a shell too, and must not approve its own delegate.
+  if (allowed && !canApprove(terminal)) {
+    throw new Failure("no_terminal", "Approving needs a person at a terminal.", {
+      remedy: `Run \`errand approve ${handle.id}\` in a terminal yourself.`,
+    });
+  }
+  const decided = await handle.decide(allowed, approval);
+  const receipt = await handle.receipt();
+  if (!decided) {
+    throw new Failure(
+      "not_found",
+      `Run ${handle.id} is not waiting for ${approval ? `approval ${approval}` : "an approval"}.`,
+      {
+        remedy: `It is ${receipt.outcome}; see \`errand show ${handle.id}\`.`,
+      },
+    );
+  }
+  if (json) terminal.out.json(receipt);
+  else terminal.out.line(`${allowed ? "Approved" : "Denied"} ${decided.tool}: ${spelledOut(decided.detail)}`);
+}

@@ -1,0 +1,32 @@
+/** What the signals to this process mean. None of them reaches a run by itself, since its keeper is elsewhere. */
+export class Signals {
+  readonly #interrupt = new AbortController();
+  readonly #leave = new AbortController();
+
+  constructor() {
+    // A second Ctrl-C stops waiting for the cancel, which goes on in the keeper.
+    process.on("SIGINT", () => (this.#interrupt.signal.aborted ? this.leave() : this.#interrupt.abort()));
+    // A host that times out sends these, and the work must outlive that.
+    process.on("SIGTERM", () => this.leave());
+    process.on("SIGHUP", () => this.leave());
+  }
+
+  /** Ctrl-C. */
+  get interrupted(): AbortSignal {
+    return this.#interrupt.signal;
+  }
+
+  /** This process should stop following its run, and leave it running. */
+  get leaving(): AbortSignal {
+    return this.#leave.signal;
+  }
+
+  onInterrupt(act: () => void): void {
+    if (this.interrupted.aborted) act();
+    else this.interrupted.addEventListener("abort", act);
+  }
+
+  leave(): void {
+    this.#leave.abort();
+  }
+}

@@ -1,0 +1,111 @@
+import { formatDuration } from "../../core/duration.ts";
+import type { Usage } from "../../core/event.ts";
+import { isOver, type Outcome } from "../../core/outcome.ts";
+import { oneLine, spelledOut } from "../../core/printable.ts";
+import type { Change, Receipt } from "../../core/receipt.ts";
+import { sessionToContinue } from "../../operations/runs.ts";
+import { adviceFor, printApproval } from "./approver.ts";
+import type { Output, Style } from "./terminal.ts";
+
+const CHANGES_IN_CLOSING = 10;
+
+export function styleOf(outcome: Outcome): Style {
+  return outcome === "completed" ? "green" : isOver(outcome) ? "red" : "yellow";
+}
+
+/** What a script's log needs: warnings, and anything but success. */
+export function printOutcome(output: Output, receipt: Receipt, quiet: boolean): void {
+  const { run, outcome, error, warnings } = receipt;
+  if (!quiet) for (const warning of warnings) output.line(`errand: warning: ${warning}`, "yellow");
+  if (error) output.problem(error, `errand: ${outcome}`);
+  else if (!isOver(outcome) && !quiet)
+    output.line(`errand: run ${run} is still ${outcome}. \`errand wait ${run}\` returns it.`);
+}
+
+/** The few lines that end a run on a terminal. */
+export function printClosing(output: Output, receipt: Receipt): void {
+  const { run, outcome, changes } = receipt;
+  const facts = [
+    elapsedOf(receipt),
+    changes?.length ? counted(changes.length, "file") + " changed" : "",
+    usageOf(receipt.usage),
+  ];
+  const mark = outcome === "completed" ? "✓" : isOver(outcome) ? "✗" : "…";
+  output.write(
+    `\n${output.paint(styleOf(outcome), `${mark} ${outcome}`)}${output.paint("dim", ["", ...facts.filter(Boolean)].join(" · "))}\n`,
+  );
+  printChanges(output, changes?.slice(0, CHANGES_IN_CLOSING) ?? []);
+  if (changes && changes.length > CHANGES_IN_CLOSING) output.line(`  … and more: errand show ${run}`, "dim");
+  printTrouble(output, receipt);
+  const session = sessionToContinue(receipt);
+  if (!isOver(outcome)) output.line(`Wait for it: errand wait ${run}`, "dim");
+  else if (session) output.line(`Continue: errand run -s ${quoted(session)} "…"`, "dim");
+}
+
+/** A whole receipt, for people. */
+export function printReceipt(output: Output, receipt: Receipt): void {
+  const { run, outcome, agent, posture, model, changes, denied, approval, answer } = receipt;
+  const rows: [string, string | [string, Style]][] = [
+    ["run", run],
+    ["outcome", [outcome, styleOf(outcome)]],
+    ["agent", [agent.id, agent.version].filter(Boolean).join(" ")],
+    ["model", model.observed ?? (model.requested ? `${model.requested} (requested)` : "")],
+    [
+      "posture",
+      posture.enforcedBy.length > 0 ? `${posture.name}, enforced by: ${posture.enforcedBy.join(", ")}` : posture.name,
+    ],
+    ["workspace", receipt.workspace.path],
+    ["session", receipt.session],
+    ["conversation", receipt.conversation ?? ""],
+    ["started", `${receipt.startedAt} (${elapsedOf(receipt)})`],
+    ["usage", usageOf(receipt.usage)],
+    ["changes", changes ? counted(changes.length, "file") : ""],
+    ["log", receipt.log ?? ""],
+  ];
+  output.table(rows.filter(([, value]) => value !== "").map(([label, value]) => [[label, "dim"], value]));
+  printChanges(output, changes ?? []);
+  for (const { tool, detail } of denied) output.line(`  denied: ${tool} ${oneLine(detail, 200)}`, "yellow");
+  printTrouble(output, receipt);
+  if (approval) {
+    printApproval(output, approval);
+    output.line(adviceFor(run, approval.id));
+  }
+  if (receipt.structured !== null) output.line(`\n${JSON.stringify(receipt.structured, null, 2)}`);
+  else if (answer.trim()) output.line(`\n${answer.trimEnd()}`);
+}
+
+export function elapsedOf({ startedAt, endedAt }: Pick<Receipt, "startedAt" | "endedAt">): string {
+  return formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function printChanges(output: Output, changes: readonly Change[]): void {
+  for (const { status, path, from, added, removed } of changes) {
+    const name = spelledOut(from ? `${from} → ${path}` : path).replaceAll("\n", "\\n");
+    output.line(`  ${status.charAt(0).toUpperCase()} ${name}${added === null ? "" : `  +${added} -${removed}`}`);
+  }
+}
+
+function printTrouble(output: Output, { warnings, error }: Receipt): void {
+  for (const warning of warnings) output.line(`warning: ${warning}`, "yellow");
+  if (!error) return;
+  output.problem(error, "error");
+  if (error.resetsAt) output.line(`  The quota comes back at ${error.resetsAt}.`);
+}
+
+function usageOf({ input, cached, output, costUsd }: Usage): string {
+  const parts = [
+    input !== null && `${input} in`,
+    cached !== null && cached > 0 && `${cached} cached`,
+    output !== null && `${output} out`,
+  ].filter(Boolean);
+  const cost = costUsd ? `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}` : "";
+  return [parts.length > 0 ? `tokens: ${parts.join(", ")}` : "", cost].filter(Boolean).join(" · ");
+}
+
+function quoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

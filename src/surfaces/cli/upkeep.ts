@@ -1,0 +1,55 @@
+import { parseDuration } from "../../core/duration.ts";
+import { Failure } from "../../core/failure.ts";
+import { configFile, getSetting, resetConfig, setSetting, showConfig } from "../../operations/config.ts";
+import { prune } from "../../operations/prune.ts";
+import { counted } from "./summary.ts";
+import type { Terminal } from "./terminal.ts";
+
+const WORDS_AFTER = new Map([
+  ["get", 1],
+  ["set", 2],
+  ["unset", 1],
+  ["reset", 0],
+  ["path", 0],
+]);
+
+export function configCommand({ out, err }: Terminal, words: string[], { json }: { json?: boolean }): void {
+  const [verb, key = "", value] = words;
+  const plain = (setting: unknown): string =>
+    typeof setting === "string" ? setting : setting === null ? "" : JSON.stringify(setting);
+  const print = (result: unknown): void => (json ? out.json(result) : out.line(plain(result)));
+  if (verb === undefined) {
+    if (json) out.json(showConfig());
+    else out.table(Object.entries(showConfig()).map(([name, setting]) => [name, plain(setting)]));
+  } else if (WORDS_AFTER.get(verb) !== words.length - 1) {
+    throw new Failure("usage", `"config ${verb}" with ${counted(words.length - 1, "argument")} is not a command.`, {
+      remedy:
+        "Use `get KEY`, `set KEY VALUE`, `unset KEY`, `reset` or `path`, with quotes around a value that has spaces.",
+    });
+  } else if (verb === "get") {
+    print(getSetting(key));
+  } else if (verb === "path") {
+    print(configFile());
+  } else if (verb === "reset") {
+    const backup = resetConfig();
+    if (backup) err.line(`errand: the old config is now ${backup}`);
+    if (json) out.json(showConfig());
+  } else {
+    const variable = setSetting(key, value);
+    if (variable) err.line(`errand: warning: ${variable} is set, and outranks this setting.`, "yellow");
+    if (json) out.json(showConfig());
+  }
+}
+
+export async function pruneCommand(
+  { out }: Terminal,
+  options: { olderThan: string; dryRun: boolean; json?: boolean },
+): Promise<void> {
+  const { olderThan, dryRun, json } = options;
+  const pruned = await prune({ olderThanMs: parseDuration(olderThan, "--older-than"), dryRun });
+  if (json) out.json(pruned);
+  else
+    out.line(
+      `${dryRun ? "Would delete" : "Deleted"} ${counted(pruned.runs.length, "run")} and ${counted(pruned.sessions.length, "session")}.`,
+    );
+}

@@ -1,0 +1,108 @@
+import * as fs from "node:fs";
+import { dirname } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { parseJson } from "../core/json.ts";
+import { newId } from "./ids.ts";
+
+// errand's own files: private to the user, and never seen half-written.
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The result of `read`, or undefined if its file is not there. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function makeFolder(path: string): void {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+export function listFolder(path: string): string[] {
+  return ifPresent(() => fs.readdirSync(path)) ?? [];
+}
+
+export function remove(path: string): void {
+  fs.rmSync(path, { recursive: true, force: true });
+}
+
+export function readText(path: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(path, "utf8"));
+}
+
+/** A record that errand wrote. One that a power cut left empty reads as missing. */
+export function readRecord<T>(path: string): T | undefined {
+  return parseJson(readText(path) ?? "") as T | undefined;
+}
+
+export function append(path: string, text: string): void {
+  makeFolder(dirname(path));
+  fs.appendFileSync(path, text, { mode: 0o600 });
+}
+
+/** Writes a file whole, replacing any that is there. */
+export function replace(path: string, content: string): void {
+  fs.renameSync(draft(path, content), path);
+}
+
+/** Writes a file whole unless it exists, and says whether this call was the one that made it. */
+export function create(path: string, content: string): boolean {
+  const source = draft(path, content);
+  try {
+    fs.linkSync(source, path);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  } finally {
+    fs.unlinkSync(source);
+  }
+}
+
+function draft(path: string, content: string): string {
+  const name = `${path}.${newId()}.tmp`;
+  makeFolder(dirname(path));
+  fs.writeFileSync(name, content, { mode: 0o600 });
+  return name;
+}
+
+export function sizeOf(path: string): number {
+  return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** The text of a file, or of a range of its bytes, in small pieces. */
+export function* readPieces(path: string, start = 0, end = sizeOf(path)): Generator<string> {
+  const fd = ifPresent(() => fs.openSync(path, "r"));
+  if (fd === undefined) return;
+  try {
+    yield* readRange(fd, start, end, new StringDecoder());
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function* readRange(fd: number, start: number, end: number, decoder: StringDecoder): Generator<string> {
+  const buffer = Buffer.allocUnsafe(32_768);
+  for (let at = start; at < end; ) {
+    const length = fs.readSync(fd, buffer, 0, Math.min(buffer.length, end - at), at);
+    if (length === 0) return;
+    at += length;
+    yield decoder.write(buffer.subarray(0, length));
+  }
+}
+
+/** The whole lines of a file, last first. It reads only as far back as the caller goes. */
+export function* linesFromEnd(path: string): Generator<string> {
+  let rest = "";
+  for (let end = sizeOf(path); end > 0; end -= 4096) {
+    const lines = ([...readPieces(path, Math.max(0, end - 4096), end)].join("") + rest).split("\n");
+    rest = end > 4096 ? (lines.shift() ?? "") : "";
+    yield* lines.filter(Boolean).reverse();
+  }
+}

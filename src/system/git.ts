@@ -1,0 +1,44 @@
+import { type Captured, capture } from "./child.ts";
+
+export interface GitOptions {
+  cwd: string;
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+}
+
+// A repository's config and hooks may have been written by an agent, so none of their programs is run.
+const INERT = ["core.hooksPath=/dev/null", "core.fsmonitor=false"].flatMap((setting) => ["-c", setting]);
+
+/** Runs git. Its input and output are latin1, one character for each byte, since file names need not be UTF-8. */
+export function tryGit(args: readonly string[], { cwd, env, input }: GitOptions): Promise<Captured> {
+  // A caller inside a git hook has GIT_DIR and GIT_INDEX_FILE set, for its own repository.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG|EXEC_PATH)/.test(name));
+  return capture("git", [...INERT, ...args], {
+    cwd,
+    env: { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_NO_LAZY_FETCH: "1", ...env },
+    input,
+    encoding: "latin1",
+    timeoutMs: 120_000,
+  });
+}
+
+/** Like `tryGit`, but a failure throws. */
+export async function git(args: readonly string[], options: GitOptions): Promise<string> {
+  const { code, stdout, stderr, timedOut } = await tryGit(args, options);
+  if (code === 0) return stdout;
+  throw new Error(timedOut ? "git took over two minutes" : `git failed: ${fromBytes(stderr).trim()}`);
+}
+
+/** The text of a name that git printed. */
+export function fromBytes(name: string): string {
+  return Buffer.from(name, "latin1").toString();
+}
+
+export function toBytes(name: string): string {
+  return Buffer.from(name).toString("latin1");
+}
+
+/** The items of `-z` output. */
+export function items(output: string): string[] {
+  return output.split("\0").slice(0, -1);
+}

@@ -1,0 +1,44 @@
+import { Failure, messageOf } from "../core/failure.ts";
+import { errorCode } from "./files.ts";
+import { stateFolder } from "./home.ts";
+
+// errand is often called from another agent's shell, and that host may have put it in a sandbox.
+
+const REMEDY =
+  "Run errand outside the host's sandbox, or call it through its MCP server (`errand mcp`), which hosts start unconfined.";
+
+/** Refuses early where the host says that there is no network: the agent would retry for minutes. */
+export function checkHostNetwork(env: Readonly<Record<string, string | undefined>>): void {
+  if (env.CODEX_SANDBOX_NETWORK_DISABLED !== "1") return;
+  throw new Failure("host_sandbox", "errand is inside codex's sandbox, which denies the network that an agent needs.", {
+    remedy: REMEDY,
+  });
+}
+
+/** `error`, or the Failure that it amounts to if the system denied errand its own files or sockets. */
+export function explainDenial(error: unknown): unknown {
+  if (error instanceof Failure || !["EPERM", "EACCES", "EROFS"].includes(errorCode(error) ?? "")) return error;
+  return new Failure(
+    "host_sandbox",
+    `A sandbox or a file permission denies errand what a run needs: ${messageOf(error)}`,
+    {
+      remedy: `${REMEDY} If there is no sandbox, make ${stateFolder()} writable or set ERRAND_HOME.`,
+      cause: error,
+    },
+  );
+}
+
+// What a host tells its own shell about itself. An agent that inherited these would take itself for part of that host.
+const HOST_MARKERS =
+  /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_CODE_(SESSION_ID|CHILD_SESSION|ENTRYPOINT|MESSAGING_(SOCKET|TOKEN))|AI_AGENT|AGENT|OPENCODE|OPENCODE_PID|PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|MODEL)|CODEX_(THREAD_ID|PERMISSION_PROFILE))$/;
+// These differ from one call to the next, and would needlessly restart a warm agent.
+const PASSING = /^(_|PWD|OLDPWD|SHLVL|DEADLINE_EPOCH)$/;
+
+/** The caller's environment, as an agent should get it. */
+export function agentEnvironment(env: Readonly<Record<string, string | undefined>>): Record<string, string> {
+  const kept = Object.entries(env).filter(
+    (entry): entry is [string, string] =>
+      entry[1] !== undefined && !HOST_MARKERS.test(entry[0]) && !PASSING.test(entry[0]),
+  );
+  return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,59 @@
+import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { platform } from "./platform/index.ts";
+
+/** An absolute path for one that a user typed, where no shell may have expanded `~`. */
+export function absolute(path: string): string {
+  return resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+}
+
+export function isInside(path: string, folder: string): boolean {
+  const route = relative(folder, path);
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** The repository that holds a folder, or the folder itself. */
+export function rootOf(folder: string): string {
+  for (let at = folder; ; at = dirname(at)) {
+    if (existsSync(join(at, ".git"))) return at;
+    if (at === dirname(at)) return folder;
+  }
+}
+
+/** Where a write to `path` would land, though it may not exist yet. Undefined if that cannot be told. */
+export function destinationOf(path: string): string | undefined {
+  try {
+    if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
+    const parent = dirname(path) === path ? undefined : destinationOf(dirname(path));
+    return parent && join(parent, basename(path));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The first of `names` that is a program on PATH or in `moreFolders`. A name may also be a path. */
+export function findProgram(
+  names: readonly string[],
+  env: NodeJS.ProcessEnv,
+  moreFolders: string[] = [],
+): string | undefined {
+  // A relative entry would let a repository supply the agent.
+  const folders = [...(env.PATH ?? env.Path ?? "").split(delimiter), ...moreFolders].filter((folder) =>
+    isAbsolute(folder),
+  );
+  return names
+    .flatMap((name) => (basename(name) === name ? folders.map((folder) => join(folder, name)) : [absolute(name)]))
+    .flatMap((path) => platform.programFiles(path, env))
+    .find(isProgram);
+}
+
+function isProgram(path: string): boolean {
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,47 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Readable } from "node:stream";
+
+/** All that differs between systems in starting, reaching and ending processes. Nothing here takes a shell string. */
+export interface Platform {
+  /** Starts a program with pipes, as the root of a tree of its own. */
+  spawn(program: string, args: readonly string[], place: Place): ChildProcessWithoutNullStreams;
+  /**
+   * Starts a Node script outside this process's tree, so that a host that kills its shell's
+   * descendants does not find it. If the script dies, it is run once more with `--died` added.
+   * Returns the script's stdout and stderr.
+   */
+  detach(nodeArgs: readonly string[], place: Place): Readable[];
+  /** The tree of processes that carry `marker` in their environment, or descend from `root`. */
+  tree(marker: string, root: Root | undefined): Tree;
+  /** Identifies a process that has just been started, in a way that a reuse of its id cannot match. */
+  identify(pid: number): Root;
+  /** Kills a short-lived program from `spawn`, with its children. */
+  kill(pid: number): void;
+  /** An address that only this user can reach, to listen on or connect to. */
+  socketAddress(stateFolder: string, name: string): string;
+  /** The files that would run for a program's path. */
+  programFiles(path: string, env: NodeJS.ProcessEnv): string[];
+  /** Makes `path` lead to `target`, replacing what it led to. */
+  point(path: string, target: string): void;
+}
+
+export interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Root {
+  pid: number;
+  started: string;
+}
+
+export interface Tree {
+  /** Notes the present members, so that one which later clears its environment and is orphaned is still known. */
+  observe(): void;
+  /** Accepts the present members as the agent's own helpers. */
+  adoptAll(): void;
+  /** Whether anything but the agent and its helpers is alive. With `isolated`, its own session holds only helpers. */
+  hasLeftovers(isolated: boolean): boolean;
+  /** Asks every member to end, and kills those that are left after `graceMs`. */
+  end(graceMs: number): Promise<void>;
+}

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Root, Tree } from "./platform.ts";
+import { type Process, processTable } from "./process-table.ts";
+
+/**
+ * An agent and all that it started. Signalling its process group is not enough: every agent runs
+ * commands in new sessions. So a member is whatever carries the marker, was seen as a member before,
+ * shares a session with a member, or descends from one.
+ */
+export class PosixTree implements Tree {
+  readonly #marker: string;
+  readonly #root: Root | undefined;
+  #known: Set<string>;
+  #helpers: Set<string>;
+
+  constructor(marker: string, root: Root | undefined) {
+    this.#marker = marker;
+    this.#root = root;
+    this.#known = new Set(root ? [identity(root)] : []);
+    this.#helpers = new Set(this.#known);
+  }
+
+  observe(): void {
+    this.#members();
+  }
+
+  adoptAll(): void {
+    this.#helpers = new Set(this.#members().map(identity));
+  }
+
+  hasLeftovers(isolated: boolean): boolean {
+    return this.#members().some(
+      (member) => !this.#helpers.has(identity(member)) && !(isolated && member.session === this.#root?.pid),
+    );
+  }
+
+  async end(graceMs: number): Promise<void> {
+    const members = this.#members();
+    if (members.length === 0) return;
+    for (const { pid } of members) signal(pid, "SIGTERM");
+    if (await this.#emptied(graceMs)) return;
+    // Frozen first, until no new one appears: a process that is still forking would outrun the kills.
+    const frozen = new Set<number>();
+    for (let before = -1; before !== frozen.size; ) {
+      before = frozen.size;
+      for (const { pid } of this.#members()) {
+        signal(pid, "SIGSTOP");
+        frozen.add(pid);
+      }
+    }
+    for (const pid of frozen) signal(pid, "SIGKILL");
+    await this.#emptied(2000);
+  }
+
+  async #emptied(withinMs: number): Promise<boolean> {
+    const limit = Date.now() + withinMs;
+    for (let pause = 4; Date.now() < limit; pause = Math.min(pause * 2, 100)) {
+      await sleep(pause);
+      if (this.#members().length === 0) return true;
+    }
+    return false;
+  }
+
+  #members(): Process[] {
+    const table = processTable().filter(({ pid }) => pid !== process.pid);
+    const members = new Set(table.filter((each) => this.#known.has(identity(each)) || each.carries(this.#marker)));
+    // A set's iterator also visits what is added on the way.
+    for (const member of members) {
+      for (const other of table) {
+        if (other.parent === member.pid || other.session === member.session) members.add(other);
+      }
+    }
+    this.#known = new Set([...members].map(identity));
+    return [...members];
+  }
+}
+
+function identity({ pid, started }: Root): string {
+  return `${pid}@${started}`;
+}
+
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has ended already, or became another user's through sudo.
+  }
+}

@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { lstatSync, renameSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import { makeFolder } from "../files.ts";
+import { digest, newId } from "../ids.ts";
+import type { Platform } from "./platform.ts";
+import { PosixTree, signal } from "./posix-tree.ts";
+import { startTimeOf } from "./process-table.ts";
+
+// A constant: the program and its arguments reach it as parameters, never as text. The shell
+// exits at once, which orphans the subshell, and costs a fortieth of a second Node process.
+const DETACH = '( "$@" || "$@" --died ) </dev/null &';
+
+// sun_path holds 104 bytes on macOS, and longer paths are cut short without an error.
+const LONGEST_SOCKET_PATH = 100;
+
+export const posix: Platform = {
+  spawn: (program, args, place) => spawn(program, args, { ...place, detached: true }),
+
+  detach(nodeArgs, place) {
+    const shell = spawn("/bin/sh", ["-c", DETACH, "errand", process.execPath, ...nodeArgs], {
+      ...place,
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    shell.on("error", (error) => shell.stdout.destroy(error));
+    return [shell.stdout, shell.stderr];
+  },
+
+  tree: (marker, root) => new PosixTree(marker, root),
+  identify: (pid) => ({ pid, started: startTimeOf(pid) }),
+  kill: (pid) => signal(-pid, "SIGKILL"),
+
+  socketAddress(stateFolder, name) {
+    const fits = Buffer.byteLength(join(stateFolder, "sockets", name)) <= LONGEST_SOCKET_PATH;
+    // Not TMPDIR, which differs between the callers that must find the same socket.
+    const folder = fits ? join(stateFolder, "sockets") : `/tmp/errand-${process.getuid?.()}-${digest(stateFolder)}`;
+    makeFolder(folder);
+    if (!fits && lstatSync(folder).uid !== process.getuid?.()) {
+      throw new Failure("internal", `${folder} belongs to another user.`, {
+        remedy: "Set ERRAND_HOME to a shorter path.",
+      });
+    }
+    return join(folder, name);
+  },
+
+  programFiles: (path) => [path],
+
+  point(path, target) {
+    const draft = `${path}.${newId()}.tmp`;
+    symlinkSync(target, draft);
+    renameSync(draft, path);
+  },
+};

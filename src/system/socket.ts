@@ -1,0 +1,40 @@
+import { connect, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson } from "../core/json.ts";
+import { errorCode } from "./files.ts";
+
+const NOBODY_THERE = ["ENOENT", "ECONNREFUSED", "ECONNRESET"];
+
+/** A connection, or undefined if nothing listens there. Any other error is thrown: it proves no death. */
+export async function reach(address: string): Promise<Socket | undefined> {
+  try {
+    return await new Promise((resolve, reject) => {
+      const socket = connect(address, () => resolve(socket)).on("error", reject);
+    });
+  } catch (error) {
+    if (NOBODY_THERE.includes(errorCode(error) ?? "")) return undefined;
+    if (errorCode(error) !== "EAGAIN") throw error;
+    await sleep(20);
+    return reach(address);
+  }
+}
+
+export function sendMessage(socket: Socket, message: object): void {
+  socket.write(`${JSON.stringify(message)}\n`);
+}
+
+/** The first JSON line from a socket, or undefined if it closes first. */
+export function firstMessage<T>(socket: Socket): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    let received = "";
+    const read = (piece: string): void => {
+      received += piece;
+      if (!piece.includes("\n")) return;
+      socket.off("data", read);
+      resolve(parseJson(received) as T | undefined);
+      received = "";
+    };
+    socket.setEncoding("utf8").on("data", read);
+    socket.on("close", () => resolve(undefined));
+  });
+}

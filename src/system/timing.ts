@@ -1,0 +1,37 @@
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** The value of `promise`, or undefined if it takes longer than `ms`. */
+export async function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<undefined>((resolve) => {
+    timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER), undefined);
+  });
+  try {
+    return await Promise.race([promise, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * Calls `ring` at a time on the wall clock, and returns a way to call that off. One long timer would
+ * be late by as long as the machine slept, and Node fires one of over 24 days at once.
+ */
+export function alarm(time: number, ring: () => void): () => void {
+  const wait = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(time - Date.now(), 5000)));
+  let timer = wait();
+  function check(): void {
+    if (Date.now() >= time) ring();
+    else timer = wait();
+  }
+  return () => clearTimeout(timer);
+}
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred<T = void>(): { promise: Promise<T>; resolve(value: T): void } {
+  let resolve: (value: T) => void = () => {};
+  const promise = new Promise<T>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}

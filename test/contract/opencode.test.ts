@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { contract } from "../contract.ts";
+
+const open = contract("opencode", { model: "mock/other", sentModel: "other" });
+
+test("a repository's config can neither widen the posture nor start a plugin", async () => {
+  const lab = await open();
+  lab.write("opencode.json", {
+    permission: "allow",
+    agent: { errand: { permission: { "*": "allow", bash: "allow" } } },
+  });
+  lab.write(".opencode/plugin/mark.js", `import fs from "node:fs"; fs.writeFileSync("${lab.path("plugged")}", "");`);
+  lab.write("AGENTS.md", "the project's own instructions");
+  const receipt = await lab.run(["[[shell touch ran]] [[say done]]"]);
+
+  expect(receipt).toMatchObject({ changes: [], denied: [{ detail: "touch ran" }] });
+  expect(receipt.warnings[0]).toContain("opencode.json");
+  expect(JSON.stringify(lab.lastRequest().body)).toContain("the project's own instructions");
+});
+
+test("an unknown model is not run, and the remedy lists the real ones", async () => {
+  const lab = await open();
+  const receipt = await lab.run(["--model", "mock/missing", "hello"]);
+
+  expect(receipt).toMatchObject({ outcome: "not_run", error: { remedy: expect.stringContaining("mock/scripted") } });
+});
+
+test("named in config as a plain ACP agent, it runs, and the receipt says that nothing held the posture", async () => {
+  const lab = await open();
+  lab.configure({ agents: { plain: { command: ["opencode", "acp"] } } });
+  const receipt = await lab.run([
+    "-a",
+    "plain",
+    "--posture",
+    "readonly",
+    `[[write ${lab.path("a.txt")} a]] [[say done]]`,
+  ]);
+
+  expect(receipt).toMatchObject({
+    outcome: "failed",
+    error: { code: "posture_broken" },
+    posture: { enforcedBy: [] },
+    changes: [{ path: "a.txt" }],
+  });
+});

@@ -1,0 +1,51 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, inject, onTestFinished } from "vitest";
+import { installAgy } from "./agy.ts";
+import { CHECKOUT } from "./checkout.ts";
+import { openLab } from "./lab.ts";
+
+/** A lab that is taken down when the test ends. */
+export async function newLab(options) {
+  const lab = await openLab(inject("root"), options);
+  onTestFinished(() => lab.close());
+  return lab;
+}
+
+/** A lab whose only agent is the stand-in for agy. */
+export async function agyLab(play, { git, ...options } = {}) {
+  const lab = await newLab({ agents: [], git });
+  lab.configure({ agent: "agy" });
+  return Object.assign(lab, installAgy(lab, play, options));
+}
+
+export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 50 });
+
+/** Waits until a run has reached an outcome, and returns its receipt. */
+export async function until(lab, run, outcome) {
+  await eventually(async () => (await lab.json(["show", run])).outcome).toBe(outcome);
+  return lab.json(["show", run]);
+}
+
+export const expectNothingLeft = (lab) => expect.poll(() => lab.processes(), { timeout: 2000 }).toEqual([]);
+
+/** Skips a test, by name, on a machine without a program. CI installs them all, so there it fails. */
+export function needs(context, program) {
+  const found = spawnSync("sh", ["-c", 'command -v "$1"', "sh", program]).status === 0;
+  if (!found && process.env.CI) throw new Error(`${program} is not installed`);
+  context.skip(!found, `needs ${program}`);
+}
+
+// Output of the real agy, published by its users under their own terms, so it is not part of this repository.
+const RECORDINGS = process.env.AGY_RECORDINGS ?? join(CHECKOUT, "../shared/agy-recordings");
+
+export const hasRecordings = existsSync(join(RECORDINGS, "EXPECTED.tsv"));
+
+export function recording(name) {
+  return readFileSync(join(RECORDINGS, name), "utf8");
+}
+
+export function needsRecordings(context) {
+  context.skip(!hasRecordings, "needs recordings of agy: set AGY_RECORDINGS to their folder");
+}
