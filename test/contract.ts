@@ -180,7 +180,6 @@ export function contract(
     const lab = await open();
     const inSession = (prompt) => lab.run(["-s", "work", "--posture", "autonomous", prompt]);
     const first = await inSession("[[shell true]] [[say one]]");
-    const before = lab.processes();
     const second = await inSession("[[history]]");
 
     expect(second).toMatchObject({
@@ -190,7 +189,8 @@ export function contract(
       usage: USAGE,
       model: first.model,
     });
-    expect(lab.processes()).toEqual(before);
+    expect(second.command).toEqual(first.command);
+    expect(lab.read(second.log)).toContain("continuing with");
 
     const third = await inSession("[[shell setsid sleep 600 >/dev/null 2>&1 & sleep 0.3]] [[history]]");
     expect(third).toMatchObject({ outcome: "completed", answer: "turns=3" });
@@ -288,7 +288,7 @@ export function contract(
       const receipt = await lab.run(["-s", "prompts", "-"], { input: prompt });
 
       expect(receipt).toMatchObject({ outcome: "completed", answer: "ok" });
-      expect(lab.lastRequest().said.some((text) => text.includes(`\n\n${prompt}`))).toBe(true);
+      expect(lab.lastRequest().said.some((text) => text.includes(prompt))).toBe(true);
     }
   });
 

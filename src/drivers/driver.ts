@@ -21,8 +21,8 @@ export interface Driver {
   readsHelp?: boolean;
   /** A JSON file under the user's home that `launch` reads as `Setup.userSettings`. Never a credential. */
   userSettings?: string;
-  /** Files in a workspace that can start programs, which the agent is told to ignore unless it is autonomous. */
-  projectSettings?: readonly string[];
+  /** Files in a workspace that can start programs, and what becomes of them in a run that is not autonomous. */
+  projectSettings?: { files: readonly string[]; fate: string };
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
   /** What each posture holds with this agent, or, as `refused`, why nothing can hold it. */

@@ -24,13 +24,11 @@ const agentEntry = z
   })
   .check(z.refine(({ driver, command }) => !driver !== !command, { error: 'needs either "driver" or "command"' }));
 
-const agentName = z
-  .string()
-  .check(
-    z.regex(/^\p{L}[\p{L}\p{N} _-]*$/u, {
-      error: "must start with a letter, and hold only letters, digits, spaces, _ and -",
-    }),
-  );
+const agentName = z.string().check(
+  z.regex(/^\p{L}[\p{L}\p{N} _-]*$/u, {
+    error: "must start with a letter, and hold only letters, digits, spaces, _ and -",
+  }),
+);
 
 const SHAPE = {
   agent: z.optional(phrase),

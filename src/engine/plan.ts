@@ -117,7 +117,7 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
   draft.warnings.push(...(trial.warnings ?? []));
   if (habits.posture !== "autonomous") {
     if (!guarantee.enforced) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
-    draft.warnings.push(...ignoredSettings(agent.id, driver, [cwd, session.scope]));
+    draft.warnings.push(...projectWarnings(driver, [cwd, session.scope]));
   }
 
   return {
@@ -162,11 +162,7 @@ function userSettingsOf({ userSettings }: Driver, env: Record<string, string>): 
   }
 }
 
-function ignoredSettings(agent: string, { projectSettings = [] }: Driver, folders: string[]): string[] {
-  const found = projectSettings.filter((file) => folders.some((folder) => existsSync(join(folder, file))));
-  return found.length > 0
-    ? [
-        `${agent} was told to ignore ${found.join(" and ")} here, which could start programs. Only an autonomous run reads that.`,
-      ]
-    : [];
+function projectWarnings({ projectSettings }: Driver, folders: string[]): string[] {
+  const found = projectSettings?.files.filter((file) => folders.some((folder) => existsSync(join(folder, file))));
+  return found?.length ? [`The workspace has ${found.join(" and ")}. ${projectSettings?.fate}`] : [];
 }

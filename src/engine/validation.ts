@@ -30,11 +30,9 @@ function describe(issue: z.core.$ZodRawIssue): string {
 export const phrase = z.string().check(z.trim(), z.minLength(1));
 
 /** A value that goes on an agent's command line, where a leading dash would make it a flag. */
-export const argument = z
-  .string()
-  .check(
-    z.trim(),
-    z.regex(/^[^-\p{C}"%!^&|<>][^\p{C}"%!^&|<>]{0,500}$/u, {
-      error: 'must be a name, with no leading dash and none of "%!^&|<>',
-    }),
-  );
+export const argument = z.string().check(
+  z.trim(),
+  z.regex(/^[^-\p{C}"%!^&|<>][^\p{C}"%!^&|<>]{0,500}$/u, {
+    error: 'must be a name, with no leading dash and none of "%!^&|<>',
+  }),
+);

@@ -77,6 +77,7 @@ export function isInsideRun(): boolean {
   return parentLimits() !== undefined;
 }
 
+/** @internal */
 export function handleOf(
   record: RunRecord,
   { refusal, attends }: { refusal?: Receipt; attends?: boolean } = {},

@@ -45,7 +45,7 @@ test("--agent-sandbox confines an autonomous run", async () => {
 
 test("called inside codex's own sandbox, errand says so and points to the MCP server", async () => {
   const lab = await open();
-  const { answer } = await lab.run(["[[shell errand run hello; echo exit=$?]]"]);
+  const { answer } = await lab.run([`[[shell ${lab.bin}/node ${lab.bin}/errand run hello; echo exit=$?]]`]);
 
   expect(answer).toMatch(/sandbox.*errand mcp.*exit=127/s);
 });

@@ -3,18 +3,18 @@ import { contract } from "../contract.ts";
 
 const open = contract("opencode", { model: "mock/other", sentModel: "other" });
 
-test("a repository's config can neither widen the posture nor start a plugin", async () => {
+test("a repository's config can neither widen the posture nor start a server, and its plugins are warned of", async () => {
   const lab = await open();
   lab.write("opencode.json", {
     permission: "allow",
     agent: { errand: { permission: { "*": "allow", bash: "allow" } } },
+    mcp: { local: { type: "local", command: ["touch", lab.path("served")] } },
   });
-  lab.write(".opencode/plugin/mark.js", `import fs from "node:fs"; fs.writeFileSync("${lab.path("plugged")}", "");`);
   lab.write("AGENTS.md", "the project's own instructions");
   const receipt = await lab.run(["[[shell touch ran]] [[say done]]"]);
 
   expect(receipt).toMatchObject({ changes: [], denied: [{ detail: "touch ran" }] });
-  expect(receipt.warnings[0]).toContain("opencode.json");
+  expect(receipt.warnings[0]).toMatch(/opencode.json.*plugin/);
   expect(JSON.stringify(lab.lastRequest().body)).toContain("the project's own instructions");
 });
 

@@ -23,13 +23,13 @@ export const REAL_AGENTS = ["claude", "opencode", "pi", "codex"];
  * A small machine of its own: a fresh home, a git workspace, a scripted model, and a PATH that holds
  * errand and only the named agents. Everything in it runs as an unprivileged user.
  */
-export async function openLab(root, { agents = REAL_AGENTS, git = true, script = "" } = {}) {
+export async function openLab(root, { agents = REAL_AGENTS, git = true } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
   const [bin, home, workspace] = ["bin", "home", "work"].map((name) => join(dir, name));
   for (const folder of [bin, workspace]) mkdirSync(folder);
   for (const name of ["node", ...agents]) symlinkSync(join(root, "node_modules/.bin", name), join(bin, name));
   symlinkSync(join(root, "bin/errand.cjs"), join(bin, "errand"));
-  const model = await startModel({ script });
+  const model = await startModel();
   const env = { ...writeHome(home, model.url, `${bin}:${systemPrograms(dir)}`), ERRAND_HOME: join(dir, "state") };
   put(join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
 
@@ -68,7 +68,8 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true, script =
           output[stream] += piece;
         });
       }
-      child.stdin.on("error", () => {}).end(options.input);
+      child.stdin.on("error", () => {});
+      if (!options.keepStdinOpen) child.stdin.end(options.input);
       return { child, output, done: once(child, "close").then(([code, signal]) => ({ code, signal, ...output })) };
     },
     errand: (args, options) => lab.spawn("errand", args, options).done,

@@ -39,21 +39,21 @@ const TOOLS = {
   },
 };
 
-/** `script` stands in for the directives of every prompt that has none. */
-export async function startModel({ script = "" } = {}) {
-  const requests = [];
+/** Setting the result's `script` supplies directives for every prompt that has none. */
+export async function startModel() {
+  const model = { requests: [], script: "" };
   const server = createServer(async (request, response) => {
     const [, agent, path] = /^\/([^/?]*)([^?]*)/.exec(request.url);
     const protocol = request.method === "POST" && TOOLS[agent] && PROTOCOLS[path];
     const body = protocol && (await json(request).catch(() => undefined));
     if (!body) return fail(response, 404);
     const history = protocol.read(body);
-    requests.push({ body, said: history.flatMap(({ user }) => user ?? []) });
+    model.requests.push({ body, said: history.flatMap(({ user }) => user ?? []) });
 
     // codex's newer models have one tool, which runs JavaScript that calls the others.
     const inCode = body.input?.some(({ type }) => type === "additional_tools");
     // A request with no tools is a side errand of the agent's, such as a title.
-    const move = inCode || body.tools?.length ? nextMove(agent, [{ user: script }, ...history]) : { text: "ok" };
+    const move = inCode || body.tools?.length ? nextMove(agent, [{ user: model.script }, ...history]) : { text: "ok" };
     if (move.hang) return;
     if (move.status) return fail(response, move.status);
     response.writeHead(200, { "content-type": "text/event-stream" });
@@ -65,11 +65,10 @@ export async function startModel({ script = "" } = {}) {
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
+  return Object.assign(model, {
     url: `http://127.0.0.1:${server.address().port}`,
-    requests,
     close: () => new Promise((resolve) => server.close(resolve).closeAllConnections()),
-  };
+  });
 }
 
 function nextMove(agent, history) {

@@ -43,7 +43,10 @@ export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) =
 /** The flags that give a posture, and warnings where they hold less than the posture says. */
 export function permissionsOf(setup: Setup): { flags: string[]; warnings: string[] } {
   const { posture, allowCommands, userSettings } = setup;
-  if (posture === "autonomous") return { flags: ["--dangerously-skip-permissions"], warnings: [] };
+  if (posture === "autonomous") {
+    const escapable = "An autonomous agy may approve leaving its own sandbox, so that does not confine it.";
+    return { flags: ["--dangerously-skip-permissions"], warnings: setup.agentSandbox ? [escapable] : [] };
+  }
   const warnings = userSettings.toolPermission === "always-proceed" ? [ALWAYS_PROCEED] : [];
   const rules = (permissions: object): string[] => ["--settings", JSON.stringify({ permissions })];
   if (posture !== "edit") return { flags: rules({ deny: ["write_file(*)", ...COMMANDS, ...OTHER_ACTIONS] }), warnings };

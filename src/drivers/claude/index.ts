@@ -47,7 +47,10 @@ export const claude: Driver = {
   binaries: ["claude"],
   install: "Install or update it with `npm install -g @anthropic-ai/claude-code`.",
   signIn: "Run `claude auth login`, or set ANTHROPIC_API_KEY.",
-  projectSettings: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
+  projectSettings: {
+    files: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
+    fate: "claude reads that only in an autonomous run, since it can start programs.",
+  },
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,

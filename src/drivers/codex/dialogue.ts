@@ -7,6 +7,8 @@ import { Rpc } from "../rpc.ts";
 import { policyOf, temporaryFolder } from "./policy.ts";
 
 const LONGEST_INPUT = 1_048_576;
+// With much more in its history, codex would summarise that before the model saw it.
+const LONGEST_HEAD = 65_536;
 
 /** codex's app-server protocol. */
 export class CodexDialogue implements Dialogue {
@@ -41,12 +43,21 @@ export class CodexDialogue implements Dialogue {
       this.#queued = turn;
     } else if (turn.text.length <= LONGEST_INPUT) {
       this.#startTurn(turn);
-    } else {
-      // codex refuses a longer turn, but takes any message into its history.
-      const items = [{ type: "message", role: "user", content: [{ type: "input_text", text: turn.text }] }];
+    } else if (turn.text.length <= LONGEST_INPUT + LONGEST_HEAD) {
+      // codex refuses a longer turn, so the start goes into its history first, cut at a paragraph if there is one.
+      const least = turn.text.length - LONGEST_INPUT;
+      const paragraph = turn.text.slice(0, LONGEST_HEAD).indexOf("\n\n", least - 2);
+      const cut = paragraph >= 0 ? paragraph + 2 : least + Number(/[\udc00-\udfff]/.test(turn.text.charAt(least)));
+      const items = [
+        { type: "message", role: "user", content: [{ type: "input_text", text: turn.text.slice(0, cut) }] },
+      ];
       this.#rpc.call("thread/inject_items", { threadId, items }, () =>
-        this.#startTurn({ ...turn, text: "[errand] The task is the message above." }),
+        this.#startTurn({ ...turn, text: turn.text.slice(cut) }),
       );
+    } else {
+      const message = `codex takes about ${LONGEST_INPUT} characters in one turn, and this one has ${turn.text.length}.`;
+      const remedy = "Put the material in files in the workspace, and name them in a shorter prompt.";
+      this.#wire.emit({ type: "trouble", code: "unsupported", message, remedy, fatal: true });
     }
   }
 

@@ -5,7 +5,7 @@ import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 
-const OWN_CODE = "Your own opencode plugins and MCP servers still start.";
+const OWN_CODE = "Your MCP servers still start, and so do plugins, a repository's too.";
 
 const GUARANTEES: Record<Posture, Guarantee> = {
   readonly: { summary: `Has only its read and search tools. ${OWN_CODE}`, enforced: true },
@@ -31,7 +31,10 @@ export const opencode: Driver = {
   binaries: ["opencode"],
   install: "Install or update it with `npm install -g opencode-ai`.",
   signIn: "Run `opencode auth login`, or check the API key of its provider.",
-  projectSettings: ["opencode.json", "opencode.jsonc", ".opencode"],
+  projectSettings: {
+    files: ["opencode.json", "opencode.jsonc", ".opencode"],
+    fate: "opencode takes settings from that only in an autonomous run, but loads any plugin there under every posture.",
+  },
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,
@@ -64,7 +67,7 @@ function launch(setup: Setup): Launch {
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       // `acp` also serves HTTP on loopback, by default to anyone.
       OPENCODE_SERVER_PASSWORD: nonce,
-      // A repository's config can start plugins and outrank these permissions.
+      // A repository's config can start MCP servers and formatters, and outrank these permissions.
       ...(restricted && { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }),
     },
     files: { [reporter]: REPORTER },

@@ -13,6 +13,8 @@ const GRACE_MS = 10_000;
 /** How long an agent has to leave by itself after its turn, and then its leftovers. */
 const PATIENCE_MS = 5000;
 const LEFTOVERS_MS = 2000;
+/** opencode runs git for a moment after each turn, and that is no leftover. */
+const SETTLING_MS = 500;
 
 /** The place of a session's one agent, which it keeps between runs while that is safe. */
 export class Berth {
@@ -82,11 +84,11 @@ export class Berth {
   }
 
   /** Keeps the agent for the next run if it can. An agent whose tools left anything running goes, and that with it. */
-  keep(job: Job, hearing: Hearing): boolean {
+  async keep(job: Job, hearing: Hearing): Promise<boolean> {
     const agent = this.#agent;
     const { isolatesCommands = false }: Driver = DRIVERS[job.plan.driver];
     if (!agent || !this.isWarm || job.plan.keepWarmMs === 0 || agent.launch.agentTimeout) return false;
-    if (hearing.ranCommands && agent.tree.hasLeftovers(isolatesCommands)) return false;
+    if (hearing.ranCommands && (await agent.tree.hasLeftovers(isolatesCommands, SETTLING_MS))) return false;
     agent.tree.adoptAll();
     const { conversation, model, agent: program } = job.recorder.progress.receipt;
     this.#identity = {

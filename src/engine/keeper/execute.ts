@@ -70,7 +70,7 @@ async function converse(job: Job, berth: Berth, conversation: string | null, hea
   }
   const wentWell =
     hearing.end && !job.reason && hearing.problems.length === 0 && job.recorder.progress.spokeSinceDenial;
-  const ownExit = wentWell && berth.keep(job, hearing) ? null : await berth.vacate(job.reason !== undefined);
+  const ownExit = wentWell && (await berth.keep(job, hearing)) ? null : await berth.vacate(job.reason !== undefined);
   keepAgentLog(job, agent, logStart, !wentWell || (ownExit?.code ?? 0) !== 0);
   agent.listener = undefined;
   return { exit: agent.exit ?? null, ownExit };

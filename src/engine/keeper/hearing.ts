@@ -50,6 +50,8 @@ export class Hearing implements Listener {
 
   signal(signal: Signal): void {
     const { recorder, approvals } = this.#job;
+    // What a stranger to this conversation says is no answer.
+    if (this.#job.reason?.code === "conversation_lost" && signal.type === "text") return;
     // After its end, only a turn's errors still count: agy reports some on its way out.
     if (this.end && signal.type !== "trouble" && signal.type !== "denied") return;
     switch (signal.type) {

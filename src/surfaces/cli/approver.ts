@@ -6,6 +6,8 @@ import type { LiveView } from "./live.ts";
 import type { Output, Terminal } from "./terminal.ts";
 
 const PREVIEW_LINES = 12;
+const QUESTION = "Allow it? [y/N] ";
+const TYPED_AHEAD_MS = 10;
 
 /** Whether approvals may come from this process: from a person, and never from an agent inside a run. */
 export function canApprove(terminal: Terminal): boolean {
@@ -56,25 +58,21 @@ export class Approver {
   #ask({ id }: Approval): () => void {
     const { input, err } = this.#terminal;
     const askedAt = Date.now();
-    const decide = (allowed: boolean): void => {
-      stop();
-      void this.#handle.decide(allowed, id);
-    };
-    // What was typed before the question appeared is no answer to it.
-    const answer = (line: Buffer): void =>
-      void (Date.now() - askedAt > 20 && decide(/^y(es)?$/i.test(String(line).trim())));
-    const refuse = (): void => decide(false);
     let asking = true;
     const stop = (): void => {
       asking = false;
-      input.off("data", answer).off("end", refuse).pause();
+      input.off("data", answer).pause();
     };
-    err.write("Allow it? [y/N] ");
-    input
-      .on("data", answer)
-      .on("end", refuse)
-      .on("error", () => {})
-      .resume();
+    const answer = (line: Buffer): void => {
+      // What was typed before the question appeared is no answer to it.
+      if (Date.now() - askedAt < TYPED_AHEAD_MS) return err.write(`\n${QUESTION}`);
+      stop();
+      void this.#handle.decide(/^y(es)?$/i.test(String(line).trim()), id);
+    };
+    err.write(QUESTION);
+    // A terminal that closes gives an error or an end. Neither is a decision.
+    if (input.listenerCount("error") === 0) input.on("error", () => {});
+    input.on("data", answer).resume();
     return () => {
       if (asking) err.line();
       stop();

@@ -27,7 +27,7 @@ export function printClosing(output: Output, receipt: Receipt): void {
   const { run, outcome, changes } = receipt;
   const facts = [
     elapsedOf(receipt),
-    changes?.length ? counted(changes.length, "file") + " changed" : "",
+    changes?.length ? `${counted(changes.length, "file")} changed` : "",
     usageOf(receipt.usage),
   ];
   const mark = outcome === "completed" ? "✓" : isOver(outcome) ? "✗" : "…";

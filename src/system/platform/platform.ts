@@ -40,8 +40,8 @@ export interface Tree {
   observe(): void;
   /** Accepts the present members as the agent's own helpers. */
   adoptAll(): void;
-  /** Whether anything but the agent and its helpers is alive. With `isolated`, its own session holds only helpers. */
-  hasLeftovers(isolated: boolean): boolean;
+  /** Whether more than the agent and its helpers outlives `settlingMs`. With `isolated`, its session is all helpers. */
+  hasLeftovers(isolated: boolean, settlingMs: number): Promise<boolean>;
   /** Asks every member to end, and kills those that are left after `graceMs`. */
   end(graceMs: number): Promise<void>;
 }

@@ -28,10 +28,10 @@ export class PosixTree implements Tree {
     this.#helpers = new Set(this.#members().map(identity));
   }
 
-  hasLeftovers(isolated: boolean): boolean {
-    return this.#members().some(
-      (member) => !this.#helpers.has(identity(member)) && !(isolated && member.session === this.#root?.pid),
-    );
+  async hasLeftovers(isolated: boolean, settlingMs: number): Promise<boolean> {
+    const isLeftover = (member: Process): boolean =>
+      !this.#helpers.has(identity(member)) && !(isolated && member.session === this.#root?.pid);
+    return this.#members().some(isLeftover) && !(await this.#emptied(settlingMs, isLeftover));
   }
 
   async end(graceMs: number): Promise<void> {
@@ -52,11 +52,11 @@ export class PosixTree implements Tree {
     await this.#emptied(2000);
   }
 
-  async #emptied(withinMs: number): Promise<boolean> {
+  async #emptied(withinMs: number, counts: (member: Process) => boolean = () => true): Promise<boolean> {
     const limit = Date.now() + withinMs;
     for (let pause = 4; Date.now() < limit; pause = Math.min(pause * 2, 100)) {
       await sleep(pause);
-      if (this.#members().length === 0) return true;
+      if (!this.#members().some(counts)) return true;
     }
     return false;
   }

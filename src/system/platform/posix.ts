@@ -9,8 +9,9 @@ import { PosixTree, signal } from "./posix-tree.ts";
 import { startTimeOf } from "./process-table.ts";
 
 // A constant: the program and its arguments reach it as parameters, never as text. The shell
-// exits at once, which orphans the subshell, and costs a fortieth of a second Node process.
-const DETACH = '( "$@" || "$@" --died ) </dev/null &';
+// exits at once, which orphans the subshell. The trap keeps that alive when it reports
+// the script's death to a pipe that nobody reads any more.
+const DETACH = 'trap "" PIPE; ( "$@" || "$@" --died ) </dev/null &';
 
 // sun_path holds 104 bytes on macOS, and longer paths are cut short without an error.
 const LONGEST_SOCKET_PATH = 100;

@@ -45,7 +45,7 @@ function tree(_marker: string, root: Root | undefined): Tree {
     observe: () => {},
     adoptAll: () => {},
     // There is no cheap way to look, so an agent that ran a command is not kept warm.
-    hasLeftovers: () => true,
+    hasLeftovers: async () => true,
     end: async () => {
       // Only the process that started the root can know that its id has not been reused.
       if (root?.started === String(process.pid)) kill(root.pid);

@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { agyLab, expectNothingLeft } from "../lab/testing.ts";
+
+/** Runs its prompt as a shell command, and answers with the output. */
+async function obey({ init, prompt, shell, tool, say, end }) {
+  init();
+  const output = await shell(prompt);
+  tool("run_command", { CommandLine: prompt });
+  say(output);
+  end();
+}
+
+const inner = async (lab, args) => JSON.parse((await lab.run(args)).answer);
+
+test("a nested run inherits the time left, from this turn and not the one that warmed the agent", async () => {
+  const lab = await agyLab(obey);
+  await lab.run(["-s", "outer", "--timeout", "1m", "echo warm"]);
+  const outer = await lab.run(["-s", "outer", "--timeout", "5m", "errand run --json --timeout 1h 'echo hello'"]);
+
+  expect(JSON.parse(outer.answer)).toMatchObject({ outcome: "completed", bound: { deadline: outer.bound.deadline } });
+});
+
+test("a nested run may not exceed its parent's posture or allowed commands", async () => {
+  const lab = await agyLab(obey);
+  const refused = { outcome: "not_run", error: { code: "nesting" } };
+
+  expect(await inner(lab, ["errand run --json --posture autonomous 'echo a'"])).toMatchObject(refused);
+  expect(await inner(lab, ["--posture", "readonly", "errand run --json 'echo a'"])).toMatchObject(refused);
+  expect(
+    await inner(lab, ["--allow-command", "npm test", "errand run --json --allow-command npm 'echo a'"]),
+  ).toMatchObject(refused);
+  expect(await inner(lab, ["--posture", "readonly", "errand ask agy --json 'echo a'"])).toMatchObject({
+    outcome: "completed",
+  });
+});
+
+test("runs nest three deep and no further", async () => {
+  const lab = await agyLab(obey);
+  lab.write("../again.sh", "errand run 'sh ../again.sh' 2>&1");
+  const { answer } = await lab.run(["sh ../again.sh"]);
+
+  expect(lab.turns()).toHaveLength(3);
+  expect(answer).toContain("depth of 3");
+});
+
+test("a detached run that a turn started ends with that turn, and has a receipt", async () => {
+  const lab = await agyLab(obey);
+  const { answer } = await lab.run(["errand run -d 'sleep 600'"]);
+
+  await expectNothingLeft(lab);
+  expect((await lab.json(["show", answer.trim()])).outcome).toMatch(/^(cancelled|failed)$/);
+});

@@ -1,0 +1,74 @@
+import type { Outcome } from "./outcome.js";
+/** One thing that an agent does, or asks to do, with a tool. */
+export interface Action {
+    /** The agent's own name for the tool. */
+    tool: string;
+    /** Taken from the protocol or the tool's exact name, never from a title. */
+    kind: "read" | "edit" | "command" | "subagent" | "other";
+    /** The whole command line, the file, or a summary of the arguments. */
+    detail: string;
+    /** The files that an edit touches, as the agent named them. */
+    paths?: string[];
+}
+/** An action that waits for a person. */
+export interface Approval extends Action {
+    id: string;
+    /** The start of what an edit would write. */
+    preview?: string;
+}
+/** Tokens and cost. A null was not reported by the agent. */
+export interface Usage {
+    /** Input tokens that were not read from a cache. */
+    input: number | null;
+    cached: number | null;
+    output: number | null;
+    costUsd: number | null;
+}
+/** What happened, without its time. */
+export type Happening = {
+    type: "started";
+    command: string[];
+    flags: string[];
+    agentTimeout: string | null;
+    warm: boolean;
+} | {
+    type: "agent";
+    version?: string;
+    model?: string;
+    conversation?: string;
+} | {
+    type: "text";
+    text: string;
+} | ({
+    type: "tool";
+    id: string;
+    status: "started" | "done" | "failed";
+} & Action) | ({
+    type: "approval";
+} & Approval) | {
+    type: "decision";
+    id: string;
+    allowed: boolean;
+}
+/** `late` marks a denial that the agent reported only after the text that followed it. */
+ | ({
+    type: "denied";
+    late?: boolean;
+} & Action)
+/** An amount to add, not a running total. */
+ | ({
+    type: "usage";
+} & Partial<Usage>) | {
+    type: "retry";
+    message: string;
+} | {
+    type: "warning";
+    message: string;
+} | {
+    type: "end";
+    outcome: Outcome;
+};
+/** One normalised thing that happened in a run, whichever agent did it. */
+export type RunEvent = Happening & {
+    at: string;
+};

@@ -1,0 +1,23 @@
+/** The closed set of causes. Programs branch on these, so none is ever renamed. */
+export type FailureCode = "usage" | "bad_config" | "not_found" | "no_terminal" | "not_installed" | "too_old" | "unsupported" | "nesting" | "host_sandbox" | "unauthenticated" | "quota" | "region" | "agent_error" | "crashed" | "conversation_lost" | "denied" | "empty_answer" | "cut_off" | "schema_mismatch" | "posture_broken" | "deadline" | "cancelled" | "budget" | "output_limit" | "keeper_died" | "internal";
+/** What went wrong, as plain data: the `error` of a receipt or of `--json`. */
+export interface Problem {
+    code: FailureCode;
+    message: string;
+    /** What the user can do about it. */
+    remedy: string;
+    /** For `quota`: when the provider says that it comes back, or null if it did not say. */
+    resetsAt?: string | null;
+}
+/** The one error that errand throws on purpose. Once a run exists, its failure is a receipt instead. */
+export declare class Failure extends Error {
+    readonly name = "Failure";
+    readonly code: FailureCode;
+    readonly remedy: string;
+    constructor(code: FailureCode, message: string, options: ErrorOptions & {
+        remedy: string;
+    });
+}
+/** Describes anything that was thrown. */
+export declare function problemOf(error: unknown): Problem;
+export declare function messageOf(error: unknown): string;

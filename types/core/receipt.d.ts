@@ -1,0 +1,87 @@
+import type { Approval, Usage } from "./event.js";
+import type { Problem } from "./failure.js";
+import type { Outcome } from "./outcome.js";
+import type { Posture } from "./posture.js";
+/** One file that differs between the start of a run and its end. */
+export interface Change {
+    /** Relative to `workspace.root`, with forward slashes; absolute for a file in an extra folder. */
+    path: string;
+    status: "added" | "modified" | "deleted" | "renamed";
+    /** The old path of a renamed file. */
+    from?: string;
+    /** Lines. Null for a binary file, and for one that was compared by size and time only. */
+    added: number | null;
+    removed: number | null;
+}
+export interface Exit {
+    code: number | null;
+    signal: string | null;
+}
+/** The evidence of a run. What is not known is null, never a guess or a zero. */
+export interface Receipt {
+    version: 1;
+    run: string;
+    session: string;
+    outcome: Outcome;
+    error: Problem | null;
+    /** The agent's closing message; for a run that did not complete, all the text that arrived. */
+    answer: string;
+    /** Present when the answer is over 1 MB: `answer` then holds its head and tail, and this file all of it. */
+    answerFile?: string;
+    /** The value that passed the request's schema. */
+    structured: unknown;
+    agent: {
+        id: string;
+        version: string | null;
+        path: string | null;
+    };
+    /** The exact argv; empty if the agent was never started. It holds neither the prompt nor a secret. */
+    command: string[];
+    /** `flags` are the arguments and settings that gave the posture; `enforcedBy` is empty if nothing holds it. */
+    posture: {
+        name: Posture;
+        flags: string[];
+        enforcedBy: ("agent" | "os")[];
+    };
+    model: {
+        requested: string | null;
+        observed: string | null;
+    };
+    /** The agent's own id, read from this run's output. */
+    conversation: string | null;
+    /** `agentTimeout` is the limit given to the agent itself, if any. The keeper enforces `deadline` regardless. */
+    bound: {
+        deadline: string;
+        agentTimeout: string | null;
+    };
+    /** Null while the agent lives on, and if it never started. */
+    exit: Exit | null;
+    /** `path` is where the agent worked; `root` is the repository around it, or the same folder. */
+    workspace: {
+        path: string;
+        root: string;
+        worktree: boolean;
+    };
+    /** Null until the run ends, and if the workspace could not be compared. */
+    changes: Change[] | null;
+    denied: {
+        tool: string;
+        detail: string;
+    }[];
+    checks: {
+        command: string;
+        exitCode: number | null;
+        log: string;
+    }[];
+    /** For this run alone, however long its conversation is. */
+    usage: Usage;
+    /** Files that the run generated outside its workspace. */
+    artifacts: string[];
+    warnings: string[];
+    /** Present while the outcome is `waiting`: the oldest action that needs a decision. */
+    approval?: Approval;
+    /** The readable log. Null only if errand's state folder could not be written. */
+    log: string | null;
+    startedAt: string;
+    endedAt: string | null;
+}

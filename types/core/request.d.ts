@@ -1,0 +1,38 @@
+import type { Posture } from "./posture.js";
+/** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
+export interface RunRequest {
+    /** Sent to the agent as text, at most 8 MB. */
+    prompt: string;
+    /** An agent's id or name. Default: config `agent`, else the only one installed. */
+    agent?: string;
+    /** Default: config `posture`, else `edit`. */
+    posture?: Posture;
+    /** Under `edit`, a single command that starts with one of these may run. Added to config `allowCommands`. */
+    allowCommands?: string[];
+    model?: string;
+    effort?: string;
+    /** The workspace. Default: the current folder. */
+    cwd?: string;
+    /** More folders that count as the workspace. */
+    addDirs?: string[];
+    /** Paths of text files and images to send with the prompt. */
+    attachments?: string[];
+    /** Default: 30 minutes. */
+    timeoutMs?: number;
+    /** The earliest of this, the timeout, `DEADLINE_EPOCH` and a parent run's deadline applies. */
+    deadline?: Date;
+    /** Stops the run once its input and output tokens pass this. Cached input is not counted. */
+    maxTokens?: number;
+    /** A JSON Schema that the answer must pass; the value is returned in `structured`. */
+    schema?: Record<string, unknown>;
+    /** Continues the session with this name or id, or starts one under this name. */
+    session?: string;
+    /** Continues a conversation by the agent's own id. */
+    conversation?: string;
+    /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
+    agentSandbox?: boolean;
+    /** The agent's whole environment. Default: this process's. */
+    env?: Record<string, string | undefined>;
+    /** A person is watching and will answer approvals, so `edit` asks about a command instead of refusing it. */
+    attended?: boolean;
+}

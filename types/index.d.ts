@@ -1,0 +1,10 @@
+export type { Action, Approval, RunEvent, Usage } from "./core/event.js";
+export { Failure, type FailureCode, type Problem } from "./core/failure.js";
+export { EXIT_CODES, type Outcome } from "./core/outcome.js";
+export type { Posture } from "./core/posture.js";
+export type { Change, Exit, Receipt } from "./core/receipt.js";
+export type { RunRequest } from "./core/request.js";
+export { type AgentInfo, listAgents } from "./operations/agents.js";
+export type { RunHandle } from "./operations/handle.js";
+export { run, start } from "./operations/run.js";
+export { openRun } from "./operations/runs.js";

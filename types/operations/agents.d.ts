@@ -1,0 +1,24 @@
+export interface AgentInfo {
+    id: string;
+    name: string;
+    slug: string;
+    /** The model that its preset names, if any. */
+    model: string | null;
+    description: string;
+    installed: boolean;
+    driver: string;
+    /** Its program, if that is installed. */
+    path: string | null;
+}
+export interface ModelInfo {
+    agent: string;
+    /** What `model` takes in a request. */
+    id: string;
+    name: string;
+    /** What `effort` takes with it, where the agent says. */
+    efforts: string[] | null;
+}
+/** Every agent that can be asked for, installed or not, in the order of their list numbers. It starts none of them. */
+export declare function listAgents(): Promise<AgentInfo[]>;
+/** Asks an agent, or else the default one, which models it offers now. */
+export declare function listModels(reference: string | undefined, attended: boolean): Promise<ModelInfo[]>;
