@@ -2,14 +2,60 @@
 // because `npm install -g git+…` cannot run one, and Node refuses TypeScript under node_modules.
 const fs = require("node:fs");
 const path = require("node:path");
+const { Script } = require("node:vm");
 
 const root = path.dirname(__dirname);
 const { version } = require("../package.json");
 
-const ENTRIES = { cli: "src/surfaces/cli/main.ts", keeper: "src/engine/keeper/main.ts", library: "src/index.ts" };
+const ENTRIES = {
+  cli: "./src/surfaces/cli/main.ts",
+  keeper: "./src/engine/keeper/main.ts",
+  library: "./src/index.ts",
+  validators: "./src/engine/validators.ts",
+  "cross-spawn": "cross-spawn",
+};
+
+const loaded = new Map();
 
 /** Loads one of the bundles, building them first if need be. */
-exports.load = (name) => require(path.join(bundles(), `${name}.cjs`));
+function load(name, folder = bundles()) {
+  if (!loaded.has(name)) {
+    const module = { exports: {} };
+    const keeper = [path.join(__dirname, "keeper.cjs"), folder];
+    const installation = { version, keeper, load: (other) => load(other, folder) };
+    compile(path.join(folder, `${name}.cjs`)).runInThisContext()(module, module.exports, require, installation);
+    loaded.set(name, module.exports);
+  }
+  return loaded.get(name);
+}
+
+exports.load = load;
+
+/** Compiles from V8's cache where there is one for this Node. `module.enableCompileCache` would, but Node 20 lacks it. */
+function compile(filename) {
+  const cache = cacheOf(filename);
+  return new Script(wrapped(filename), {
+    filename,
+    cachedData: fs.existsSync(cache) ? fs.readFileSync(cache) : undefined,
+  });
+}
+
+function wrapped(filename) {
+  return `(function (module, exports, require, installation) {${fs.readFileSync(filename, "utf8")}\n})`;
+}
+
+function cacheOf(filename) {
+  return `${filename}.${process.version}.cache`;
+}
+
+/** Compiles every function now, so that none has to be compiled in a run. */
+function writeCache(filename) {
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-lazy");
+  const script = new Script(wrapped(filename), { filename });
+  setFlagsFromString("--lazy");
+  fs.writeFileSync(cacheOf(filename), script.createCachedData());
+}
 
 function bundles() {
   const key = `${version}-${Math.floor(sourceTime()).toString(36)}`;
@@ -59,9 +105,9 @@ function build(target) {
       target: "node20.19",
       minifyWhitespace: true,
       minifySyntax: true,
-      define: { ERRAND_VERSION: JSON.stringify(version) },
       logLevel: "error",
     });
+    for (const file of fs.readdirSync(draft)) writeCache(path.join(draft, file));
     fs.renameSync(draft, target);
   } catch (error) {
     fs.rmSync(draft, { recursive: true, force: true });
@@ -71,5 +117,14 @@ function build(target) {
         "Run it once outside any sandbox, or set ERRAND_HOME to a folder that you can write.",
     );
   }
+  dropStale(path.dirname(target));
   return target;
+}
+
+/** Not those of the last week, which a keeper may still need. One that is wanted after all is built again. */
+function dropStale(folder) {
+  for (const bundle of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
+    const builtAt = fs.statSync(bundle, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Date.now() - builtAt > 7 * 86_400_000) fs.rmSync(bundle, { recursive: true, force: true });
+  }
 }

@@ -31,7 +31,7 @@ export interface Intent {
 }
 
 /** Fills a request in from its session, the config and the defaults. Wrong usage throws; nothing is started or written. */
-export async function interpret(request: RunRequest, now: number): Promise<Intent> {
+export function interpret(request: RunRequest, now: number): Intent {
   checkPrompt(request.prompt);
   const config = loadConfig();
   const env = agentEnvironment(request.env ?? process.env);
@@ -43,7 +43,7 @@ export async function interpret(request: RunRequest, now: number): Promise<Inten
   const { agent, announcement } = chosen
     ? { agent: chosen, announcement: undefined }
     : defaultAgent(config, env, request.attended ?? false);
-  if (request.schema) await compileSchema(request.schema);
+  if (request.schema) compileSchema(request.schema);
 
   const last = earlier?.habits;
   const session: Session = {

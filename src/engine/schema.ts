@@ -1,20 +1,13 @@
 import { Failure, messageOf } from "../core/failure.ts";
 import { type Fields, parseJson, text } from "../core/json.ts";
+import { loadBundle } from "../system/install.ts";
 
 /** Returns why a value does not fit, or null if it does. */
 export type Validator = (value: unknown) => string | null;
 
-/** Compiles a JSON Schema: draft 7, 2019-09 or, by default, 2020-12. */
-export async function compileSchema(schema: Fields): Promise<Validator> {
+export function compileSchema(schema: Fields): Validator {
   const { $schema, ...body } = schema;
-  const dialect = text($schema) ?? "";
-  // Formats are annotations unless a schema's dialect says otherwise, and unknown keywords are allowed.
-  const options = { strict: false, validateFormats: false, logger: false } as const;
-  const ajv = dialect.includes("draft-0")
-    ? new (await import("ajv")).Ajv(options)
-    : dialect.includes("2019-09")
-      ? new (await import("ajv/dist/2019.js")).Ajv2019(options)
-      : new (await import("ajv/dist/2020.js")).Ajv2020(options);
+  const ajv = loadBundle<typeof import("./validators.ts")>("validators").validatorFor(text($schema) ?? "");
   try {
     const validate = ajv.compile({ ...body, $async: undefined });
     return (value) => (validate(value) ? null : ajv.errorsText(validate.errors, { dataVar: "answer" }));

@@ -10,7 +10,7 @@ import { verdictOf } from "../core/settle.ts";
 import { stateFolder } from "../system/home.ts";
 import { explainDenial } from "../system/host.ts";
 import { newId } from "../system/ids.ts";
-import { errandVersion, keeperScript } from "../system/install.ts";
+import { errandVersion, keeperArguments } from "../system/install.ts";
 import { platform } from "../system/platform/index.ts";
 import { type Intent, interpret } from "./intent.ts";
 import { leaseHolder } from "./keeper/lease.ts";
@@ -35,7 +35,7 @@ export interface Submission {
 /** Hands a request to its session's keeper. Once this resolves, the run no longer needs this process. */
 export async function submit(request: RunRequest): Promise<Submission> {
   const now = Date.now();
-  const intent = await interpret(request, now);
+  const intent = interpret(request, now);
   const record = draftRecord(unusedRunId(), intent, now);
   const isLate = (): boolean => Date.now() >= intent.deadline;
   try {
@@ -70,7 +70,7 @@ async function deliver(plan: Plan): Promise<RunRecord | undefined> {
 /** Resolves when a new keeper is listening, with whether it got the session. */
 function startKeeper(session: string): Promise<boolean> {
   const { NODE_OPTIONS: _, ...env } = process.env;
-  const streams = platform.detach([keeperScript(), session, newId()], {
+  const streams = platform.detach([...keeperArguments(), session, newId()], {
     // It must not hold on to the caller's folder.
     cwd: parse(stateFolder()).root,
     env: { ...env, ERRAND_HOME: stateFolder() },

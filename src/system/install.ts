@@ -1,13 +1,20 @@
-import { join } from "node:path";
-
-declare const ERRAND_VERSION: string;
-
-// Both work only inside the bundles that lib/bundle.cjs makes.
+// What lib/bundle.cjs gives to each bundle that it loads. None of this works outside one.
+declare const installation: {
+  version: string;
+  keeper: string[];
+  load(bundle: string): unknown;
+};
 
 export function errandVersion(): string {
-  return ERRAND_VERSION;
+  return installation.version;
 }
 
-export function keeperScript(): string {
-  return join(__dirname, "keeper.cjs");
+/** The arguments that make Node a keeper. */
+export function keeperArguments(): string[] {
+  return installation.keeper;
+}
+
+/** Loads one of the other bundles. They share no module, so only plain data and functions may cross. */
+export function loadBundle<T>(name: string): T {
+  return installation.load(name) as T;
 }

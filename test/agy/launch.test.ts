@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { echo, helpWith, installAgy } from "../lab/agy.ts";
 import { agyLab, expectNothingLeft, newLab } from "../lab/testing.ts";
 
-const valueOf = ({ command }, flag) => (command.includes(flag) ? command[command.indexOf(flag) + 1] : undefined);
-const rulesOf = (receipt) => JSON.parse(valueOf(receipt, "--settings")).permissions;
+const flagValue = ({ command }, flag) => (command.includes(flag) ? command[command.indexOf(flag) + 1] : undefined);
+const rulesOf = (receipt) => JSON.parse(flagValue(receipt, "--settings")).permissions;
 
 test("readonly is deny rules, never plan mode, and they are repeated on a resume", async () => {
   const lab = await agyLab();
@@ -22,14 +22,14 @@ test("readonly is deny rules, never plan mode, and they are repeated on a resume
       flags: ["--settings", expect.any(String)],
     });
   }
-  expect(valueOf(second, "--conversation")).toBe(first.conversation);
+  expect(flagValue(second, "--conversation")).toBe(first.conversation);
 });
 
 test("edit accepts edits and refuses commands by rule, and tells the agent so", async () => {
   const lab = await agyLab();
   const receipt = await lab.run(["hello"]);
 
-  expect(valueOf(receipt, "--mode")).toBe("accept-edits");
+  expect(flagValue(receipt, "--mode")).toBe("accept-edits");
   expect(rulesOf(receipt).deny).toEqual(expect.arrayContaining(["command(*)", "unsandboxed(*)"]));
   expect(rulesOf(receipt).deny).not.toContain("write_file(*)");
   expect(receipt.command).not.toContain("--dangerously-skip-permissions");
@@ -116,7 +116,7 @@ test("the time left is its print timeout, unless it stays warm", async () => {
   const warm = await lab.run(["-s", "work", "hello"]);
 
   expect(cold.bound.agentTimeout).toMatch(/^(600|5\d\d)s$/);
-  expect(valueOf(cold, "--print-timeout")).toBe(cold.bound.agentTimeout);
+  expect(flagValue(cold, "--print-timeout")).toBe(cold.bound.agentTimeout);
   expect(warm).toMatchObject({ bound: { agentTimeout: null }, exit: null });
   expect(warm.command).not.toContain("--print-timeout");
 });
@@ -168,7 +168,7 @@ test("a model while signed out is unauthenticated, and agyDefaultModel applies w
   expect(await lab.run(["hello"])).toMatchObject({ outcome: "unauthenticated", code: 4 });
 
   installAgy(lab);
-  expect(valueOf(await lab.run(["hello"]), "--model")).toBe("deep-1.5-high");
+  expect(flagValue(await lab.run(["hello"]), "--model")).toBe("deep-1.5-high");
 });
 
 test("`doctor --live` proves a driver by the disk, not by the answer", async () => {

@@ -101,7 +101,7 @@ async function conclude(job: Job, hearing: Hearing, { exit, ownExit }: Parting):
 
   const stated = (): Iterable<string> | undefined =>
     hearing.end?.answer?.trim() ? hearing.expand(hearing.end.answer) : undefined;
-  const { structured, mismatch } = await structuredAnswer(job, hearing, () => recorder.closingMessage(stated()));
+  const { structured, mismatch } = structuredAnswer(job, hearing, () => recorder.closingMessage(stated()));
   const { outcome, error } = settle({
     posture: plan.settings.posture,
     confinesCommands: plan.confinesCommands,
@@ -129,11 +129,11 @@ async function conclude(job: Job, hearing: Hearing, { exit, ownExit }: Parting):
 }
 
 /** Validates the answer here, whatever the agent claims: every one of them can end well without fitting the schema. */
-async function structuredAnswer(
+function structuredAnswer(
   { plan, id }: Job,
   { end, expand }: Hearing,
   closingMessage: () => Iterable<string>,
-): Promise<{ structured: unknown; mismatch: string | null | undefined }> {
+): { structured: unknown; mismatch: string | null | undefined } {
   const { schema } = plan.settings;
   const { structuredOnly }: Driver = DRIVERS[plan.driver];
   if (!schema || !end) return { structured: null, mismatch: undefined };
@@ -147,6 +147,6 @@ async function structuredAnswer(
   }
   if (value === undefined)
     return { structured: null, mismatch: structuredOnly ? "the agent gave no structured output." : "it is not JSON." };
-  const mismatch = (await compileSchema(schema))(value);
+  const mismatch = compileSchema(schema)(value);
   return { structured: mismatch === null ? value : null, mismatch };
 }

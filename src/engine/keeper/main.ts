@@ -10,7 +10,7 @@ import { Keeper } from "./keeper.ts";
 import { takeLease } from "./lease.ts";
 import type { Greeting } from "./protocol.ts";
 
-// The keeper's process: `keeper.cjs SESSION KEEPER`. Run again with `--died`, it tidies up after itself.
+// The keeper's process: its arguments are a session and its own id. Run again with `--died`, it tidies up after itself.
 
 const [session = "", id = "", died] = process.argv.slice(2);
 

@@ -65,7 +65,10 @@ export class Approver {
     };
     const answer = (line: Buffer): void => {
       // What was typed before the question appeared is no answer to it.
-      if (Date.now() - askedAt < TYPED_AHEAD_MS) return err.write(`\n${QUESTION}`);
+      if (Date.now() - askedAt < TYPED_AHEAD_MS) {
+        err.write(`\n${QUESTION}`);
+        return;
+      }
       stop();
       void this.#handle.decide(/^y(es)?$/i.test(String(line).trim()), id);
     };

@@ -1,8 +1,8 @@
-import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { extname, join } from "node:path";
-import crossSpawn from "cross-spawn";
 import { replace } from "../files.ts";
 import { digest } from "../ids.ts";
+import { loadBundle } from "../install.ts";
 import type { Platform, Root, Tree } from "./platform.ts";
 
 // `taskkill /T` follows parent ids, so the script is started by a process that then exits.
@@ -13,7 +13,7 @@ const DETACH = `require("node:child_process")
 export const windows: Platform = {
   // cross-spawn, because Node will not start npm's .cmd shims without a shell.
   spawn: (program, args, place) =>
-    crossSpawn(program, args, { ...place, windowsHide: true }) as ChildProcessWithoutNullStreams,
+    loadBundle<typeof spawn>("cross-spawn")(program, args, { ...place, windowsHide: true }),
 
   // Nothing reruns a script that dies: Node's job object ends its children, and the next reader does the rest.
   detach(nodeArgs, place) {
