@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { parseJson } from "../core/json.ts";
 import { newId } from "./ids.ts";
+import { passedThrough } from "./memory.ts";
 
 // errand's own files: private to the user, and never seen half-written.
 
@@ -93,6 +94,7 @@ export function* readRange(fd: number, start: number, end: number, decoder: Stri
     const length = fs.readSync(fd, buffer, 0, Math.min(buffer.length, end - at), at);
     if (length === 0) return;
     at += length;
+    passedThrough(length);
     yield decoder.write(buffer.subarray(0, length));
   }
 }

@@ -407,6 +407,7 @@ describe("200 MB of output leaves each of errand's processes under 150 MB", () =
     }
     const receipt = await lab.json(["show", "last"]);
 
+    await context.annotate(`peak memory: ${Math.round(Math.max(...peaks.values()))} MB`);
     expect(peaks.size).toBeGreaterThanOrEqual(2);
     expect(Math.max(...peaks.values())).toBeLessThan(150);
     expect(receipt).toMatchObject({ outcome: "completed", answer: expect.stringMatching(/the end$/) });

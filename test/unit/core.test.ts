@@ -85,7 +85,9 @@ describe("an allowed command", () => {
       " evil ",
       "a",
     );
-    const commands = fc.sample(fc.array(pieces, { maxLength: 7 }), 5000).map((parts) => `good ${parts.join("")}`);
+    const commands = [...fc.sample(fc.array(pieces, { maxLength: 7 }), { numRuns: 5000 })].map(
+      (parts) => `good ${parts.join("")}`,
+    );
     const accepted = [...new Set(commands.filter((command) => isAllowed(command, ["good"])))];
     const script = 'good() { printf g >&3; }; evil() { printf E >&3; }; for line; do eval "$line" 3>&1; done';
 

@@ -2,6 +2,7 @@ import type { Problem } from "../../core/failure.ts";
 import { diagnose, type Trouble } from "../../core/trouble.ts";
 import type { Signal } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
+import { passedThrough } from "../../system/memory.ts";
 import { deferred } from "../../system/timing.ts";
 import type { Listener } from "./agent-process.ts";
 import type { Job } from "./job.ts";
@@ -39,6 +40,7 @@ export class Hearing implements Listener {
   raw(stream: "stdout" | "stderr", piece: string): void {
     this.#job.recorder.raw(stream, piece);
     if (stream === "stderr") this.stderr = this.#job.secrets.hide(this.stderr + piece).slice(-2000);
+    passedThrough(piece.length);
     this.#output += piece.length;
     if (this.#output < MOST_OUTPUT) return;
     this.#job.stop({

@@ -1,0 +1,21 @@
+import { runInNewContext } from "node:vm";
+
+const COLLECT_EVERY = 8 * 2 ** 20;
+
+let unswept = 0;
+let collect: (() => void) | undefined;
+
+/**
+ * Counts text that has passed through this process, and collects garbage after every few megabytes.
+ * Left alone, V8 lets a flood grow the heap by hundreds. A heap limit on the command line would
+ * do too, but any V8 flag there voids the compile cache, which every run would pay for.
+ */
+export function passedThrough(length: number): void {
+  unswept += length;
+  if (unswept < COLLECT_EVERY) return;
+  unswept = 0;
+  // Not imported, since it loads much that a run has no use for.
+  if (!collect) process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+  collect ??= runInNewContext("gc") as () => void;
+  collect();
+}
