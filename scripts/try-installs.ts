@@ -71,6 +71,6 @@ async function tryLibrary(packed) {
     ["--strict", "--module", "nodenext", lab.write(join(project, "main.mts"), source)],
     project,
   );
-  assert.equal(lab.sh(`node ${project}/main.mjs`), "typed\n");
+  assert.equal((await lab.spawn("node", [join(project, "main.mjs")]).done).stdout, "typed\n");
   console.log("the library: its types check, and a task completed");
 }

@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 
-const COLLECT_EVERY = 8 * 2 ** 20;
+const COLLECT_EVERY = 2 * 2 ** 20;
 
 let unswept = 0;
 let collect: (() => void) | undefined;
@@ -14,8 +14,14 @@ export function passedThrough(length: number): void {
   unswept += length;
   if (unswept < COLLECT_EVERY) return;
   unswept = 0;
-  // Not imported, since it loads much that a run has no use for.
-  if (!collect) process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
-  collect ??= runInNewContext("gc") as () => void;
+  collect ??= collector();
   collect();
+}
+
+function collector(): () => void {
+  // Not imported, since it loads much that a run has no use for.
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--expose-gc");
+  return runInNewContext("gc");
 }

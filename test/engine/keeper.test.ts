@@ -400,15 +400,17 @@ describe("200 MB of output leaves each of errand's processes under 150 MB", () =
       !over;
       over = await Promise.race([caller.done, new Promise((resolve) => setTimeout(resolve, 100))])
     ) {
-      for (const { pid } of lab.processes().filter((each) => /^\S*node .*(errand run|keeper)/.test(each.command))) {
+      for (const { pid } of lab
+        .processes()
+        .filter((each) => /^\S*node .*(errand run|keeper\.cjs)/.test(each.command))) {
         const peak = /VmHWM:\s+(\d+)/.exec(lab.sh(`cat /proc/${pid}/status || true`))?.[1];
         if (peak) peaks.set(pid, Number(peak) / 1000);
       }
     }
     const receipt = await lab.json(["show", "last"]);
 
-    await context.annotate(`peak memory: ${Math.round(Math.max(...peaks.values()))} MB`);
-    expect(peaks.size).toBeGreaterThanOrEqual(2);
+    await context.annotate(`peak memory: ${[...peaks.values()].map(Math.round).join(", ")} MB`);
+    expect(peaks.size).toBe(2);
     expect(Math.max(...peaks.values())).toBeLessThan(150);
     expect(receipt).toMatchObject({ outcome: "completed", answer: expect.stringMatching(/the end$/) });
     const size = /deltas|line/.test(data) ? 200 * 2 ** 20 + 7 : 7;

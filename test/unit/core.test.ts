@@ -24,8 +24,8 @@ describe("durations", () => {
     expect(readDuration(text)).toBeUndefined(),
   );
 
-  test("what is printed reads back, to within its smaller unit", () => {
-    fc.assert(
+  test("what is printed reads back, to within its smaller unit", async () => {
+    await fc.assert(
       fc.property(
         fc.integer({ min: 1000, max: 1e10 }),
         (ms) => Math.abs(readDuration(formatDuration(ms)) - ms) <= ms / 19,
@@ -64,7 +64,7 @@ describe("an allowed command", () => {
     "npm test 'a’; rm x; ‘b'",
   ])("%j does not", (command) => expect(isAllowed(command, ["npm test"])).toBe(false));
 
-  test("is one command to a real shell, whatever follows it", () => {
+  test("is one command to a real shell, whatever follows it", async () => {
     const pieces = fc.constantFrom(
       " ",
       " ",
@@ -85,7 +85,7 @@ describe("an allowed command", () => {
       " evil ",
       "a",
     );
-    const commands = [...fc.sample(fc.array(pieces, { maxLength: 7 }), { numRuns: 5000 })].map(
+    const commands = (await fc.sample(fc.array(pieces, { maxLength: 7 }), { numRuns: 5000 })).map(
       (parts) => `good ${parts.join("")}`,
     );
     const accepted = [...new Set(commands.filter((command) => isAllowed(command, ["good"])))];
@@ -106,9 +106,9 @@ describe("secrets", () => {
     HOME: "/a/long/home/folder",
   });
 
-  test("a key is masked however the text is cut, and nothing else changes", () => {
+  test("a key is masked however the text is cut, and nothing else changes", async () => {
     const words = fc.array(fc.constantFrom("sk-sk-0123456789", "sk-", "s", " ", "8192", "a-long-file-name"));
-    fc.assert(
+    await fc.assert(
       fc.property(words, fc.integer({ min: 1, max: 20 }), (parts, size) => {
         const text = parts.join("");
         const stream = secrets.stream();
@@ -121,8 +121,8 @@ describe("secrets", () => {
   });
 });
 
-test("printable text and JSON hold no control that a terminal obeys", () => {
-  fc.assert(
+test("printable text and JSON hold no control that a terminal obeys", async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: fc.constantFrom("\x1b", "[", "31m", "\x9b", "\r", "\x07", "\b", "\u202e", "a", "語") }),
       (text) => {

@@ -52,7 +52,7 @@ const { record } = fc.letrec((tie) => ({
   record: fc.dictionary(fc.constantFrom(...KEYS), tie("value"), { minKeys: 6, maxKeys: 12 }),
 }));
 
-test.for(Object.keys(DRIVERS))("no record makes %s's dialogue throw, or emit text that is not a string", (id) => {
+test.for(Object.keys(DRIVERS))("no record makes %s's dialogue throw, or emit text that is not a string", async (id) => {
   const setup = {
     cwd: "/w",
     posture: "edit",
@@ -65,7 +65,7 @@ test.for(Object.keys(DRIVERS))("no record makes %s's dialogue throw, or emit tex
     scratch: "/s",
   };
   const signals = [];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(record, { minLength: 10, maxLength: 20 }), (records) => {
       const dialogue = DRIVERS[id].open(setup, {
         write: JSON.stringify,

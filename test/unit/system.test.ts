@@ -12,12 +12,12 @@ import { windows } from "../../src/system/platform/windows.ts";
 const dir = mkdtempSync(join(tmpdir(), "errand-unit-"));
 afterAll(() => rmSync(dir, { recursive: true }));
 
-test("a line too long to hold reads back exactly, wherever its escapes are cut", () => {
+test("a line too long to hold reads back exactly, wherever its escapes are cut", async () => {
   const unit = fc.array(fc.constantFrom('\\"', "\\\\", "\\n", "\\u00e9", "\\ud83d\\ude00", "語", "\u2028", "a", "{}"), {
     minLength: 3,
     maxLength: 8,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(unit, fc.integer({ min: 9000, max: 70_000 }), (parts, size) => {
       const long = parts.join("").repeat(Math.ceil(2 ** 21 / parts.join("").length) + 1);
       const source = `{"before":"a\\"b","list":[1,{"long":"${long}"}],"after":true}\n{"next":1}\n`;
@@ -40,8 +40,8 @@ test("a line too long to hold reads back exactly, wherever its escapes are cut",
   );
 });
 
-test("a file's lines come back last first, whatever its length", () => {
-  fc.assert(
+test("a file's lines come back last first, whatever its length", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 5000 }), { maxLength: 12 }), (lengths) => {
       const lines = lengths.map((length, index) => `${index}`.padEnd(length, "x"));
       writeFileSync(join(dir, "history"), lines.map((line) => `${line}\n`).join(""));
