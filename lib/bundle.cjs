@@ -10,6 +10,7 @@ const { version } = require("../package.json");
 const ENTRIES = {
   cli: "./src/surfaces/cli/main.ts",
   keeper: "./src/engine/keeper/main.ts",
+  transfer: "./src/engine/transfer/main.ts",
   library: "./src/index.ts",
   validators: "./src/engine/validators.ts",
   "cross-spawn": "cross-spawn",
@@ -21,8 +22,8 @@ const loaded = new Map();
 function load(name, folder = bundles()) {
   if (!loaded.has(name)) {
     const module = { exports: {} };
-    const keeper = [path.join(__dirname, "keeper.cjs"), folder];
-    const installation = { version, keeper, load: (other) => load(other, folder) };
+    const starter = [path.join(__dirname, "keeper.cjs"), folder];
+    const installation = { version, starter, load: (other) => load(other, folder) };
     compile(path.join(folder, `${name}.cjs`)).runInThisContext()(module, module.exports, require, installation);
     loaded.set(name, module.exports);
   }

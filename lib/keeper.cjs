@@ -1,2 +1,3 @@
-// A keeper's process. Its first argument is the folder of the bundles that started it.
-require("./bundle.cjs").load("keeper", process.argv.splice(2, 1)[0]);
+// Starts a keeper, or another of errand's detached processes, from the same bundles as its starter.
+const [folder, bundle] = process.argv.splice(2, 2);
+require("./bundle.cjs").load(bundle, folder);

@@ -10,6 +10,8 @@ export type FailureCode =
   | "unsupported"
   | "nesting"
   | "host_sandbox"
+  | "conflict"
+  | "unapplied"
   // The agent or its provider stopped the work.
   | "unauthenticated"
   | "quota"
@@ -22,6 +24,9 @@ export type FailureCode =
   | "cut_off"
   | "schema_mismatch"
   | "posture_broken"
+  // The work was done, and found wanting.
+  | "check_failed"
+  | "changes_requested"
   // errand stopped the work, or lost it.
   | "deadline"
   | "cancelled"
@@ -50,6 +55,11 @@ export class Failure extends Error {
     super(message, options);
     this.code = code;
     this.remedy = options.remedy;
+  }
+
+  /** The Failure that another process described. */
+  static from({ code, message, remedy }: Problem): Failure {
+    return new Failure(code, message, { remedy });
   }
 }
 

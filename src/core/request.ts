@@ -30,6 +30,8 @@ export interface RunRequest {
   session?: string;
   /** Continues a conversation by the agent's own id. */
   conversation?: string;
+  /** Works in a private git worktree that starts from the user's tree as it is now. It holds for the whole session. */
+  worktree?: boolean;
   /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
   agentSandbox?: boolean;
   /** The agent's whole environment. Default: this process's. */

@@ -48,6 +48,8 @@ const OUTCOMES: Partial<Record<FailureCode, Outcome>> = {
   budget: "quota",
   unauthenticated: "unauthenticated",
   denied: "blocked",
+  check_failed: "check_failed",
+  changes_requested: "check_failed",
   keeper_died: "lost",
   not_installed: "not_run",
   too_old: "not_run",

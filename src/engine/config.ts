@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import { readDuration } from "../core/duration.ts";
 import { Failure } from "../core/failure.ts";
@@ -30,12 +31,20 @@ const agentName = z.string().check(
   }),
 );
 
+const insidePath = phrase.check(
+  z.refine((path) => !isAbsolute(path) && !/(^|[/\\])(\.\.|\.git)([/\\]|$)|^\.\/?$/.test(path), {
+    error: "must be a path inside the repository",
+  }),
+);
+
 const SHAPE = {
   agent: z.optional(phrase),
   posture: z.optional(z.enum(POSTURES)),
   allowCommands: z.optional(z.array(phrase)),
   keepWarm: z.optional(duration),
   keepLogs: z.optional(duration),
+  checks: z.optional(z.record(phrase, phrase)),
+  worktreeCopy: z.optional(z.array(insidePath)),
   agents: z.optional(z.record(agentName, agentEntry)),
   agyBin: z.optional(phrase),
   agyDefaultModel: z.optional(argument),
@@ -55,6 +64,8 @@ const DEFAULTS = {
   allowCommands: [],
   keepWarm: "5m",
   keepLogs: "30d",
+  checks: {},
+  worktreeCopy: [],
   agents: {},
   agyBin: "agy",
 } satisfies ConfigFile;

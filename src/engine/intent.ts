@@ -1,4 +1,5 @@
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { parseMoment } from "../core/duration.ts";
 import { Failure } from "../core/failure.ts";
 import { checkPrompt } from "../core/prompt.ts";
@@ -11,6 +12,7 @@ import { type Config, loadConfig } from "./config.ts";
 import { parentLimits } from "./nesting.ts";
 import { compileSchema } from "./schema.ts";
 import { findSession, type Session, sessionOfConversation, unusedSessionId } from "./store/sessions.ts";
+import { needsRepository } from "./worktree/worktree.ts";
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LATEST_DATE = 8.64e15;
@@ -53,6 +55,7 @@ export function interpret(request: RunRequest, now: number): Intent {
     scope,
     agent: agent.id,
     cwd,
+    ...(request.worktree && { worktree: true }),
     conversation: request.conversation ?? null,
     createdAt: new Date(now).toISOString(),
     ...earlier,
@@ -67,6 +70,7 @@ export function interpret(request: RunRequest, now: number): Intent {
     },
   };
   existingFolder(session.cwd, "The session's folder");
+  if (session.worktree && !existsSync(join(session.scope, ".git"))) throw needsRepository(session.cwd);
   const parent = parentLimits();
   const deadline = Math.min(
     now + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS),
@@ -96,7 +100,9 @@ function earlierSession(
 ): Session | undefined {
   if (request.session === undefined) {
     const known = request.conversation === undefined ? undefined : sessionOfConversation(request.conversation, scope);
-    return known?.cwd === cwd && known.agent === (agent?.id ?? known.agent) ? known : undefined;
+    return known?.cwd === cwd && (known.worktree || !request.worktree) && known.agent === (agent?.id ?? known.agent)
+      ? known
+      : undefined;
   }
   const session = findSession(request.session, scope);
   if (!session && request.session === "last") {
@@ -107,6 +113,7 @@ function earlierSession(
   if (!session) return undefined;
   const conflict =
     (agent && agent.id !== session.agent && `is with ${session.agent}, not ${agent.id}`) ||
+    (request.worktree && !session.worktree && "works in place, not in a worktree") ||
     (request.cwd !== undefined && cwd !== session.cwd && `works in ${session.cwd}, not ${cwd}`) ||
     (request.conversation !== undefined && request.conversation !== session.conversation && "has another conversation");
   if (!conflict) return session;

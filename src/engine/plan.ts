@@ -18,6 +18,7 @@ import { modelsOf, type Program, probe, requireRecent } from "./probe.ts";
 import { layout } from "./store/layout.ts";
 import type { RunRecord } from "./store/runs.ts";
 import type { Habits } from "./store/sessions.ts";
+import { workspaceOf } from "./worktree/worktree.ts";
 
 /** Everything that a keeper needs for one run. It holds the caller's environment, so it is never written to disk. */
 export interface Plan {
@@ -38,6 +39,8 @@ export interface Plan {
   /** Zero if the agent should end with the run. */
   keepWarmMs: number;
   keepLogsMs: number;
+  /** Ignored paths to copy into a new worktree. */
+  worktreeCopy: string[];
 }
 
 /** A run's record before its agent has been looked at. */
@@ -58,7 +61,7 @@ export function draftRecord(run: string, intent: Intent, now: number): RunRecord
     conversation: null,
     bound: { deadline: new Date(deadline).toISOString(), agentTimeout: null },
     exit: null,
-    workspace: { path: session.cwd, root: session.scope, worktree: false },
+    workspace: workspaceOf(session),
     changes: null,
     denied: [],
     checks: [],
@@ -79,8 +82,9 @@ export function draftRecord(run: string, intent: Intent, now: number): RunRecord
  */
 export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
   const { request, config, agent, session, env, deadline, parent } = intent;
-  const { habits, cwd } = session;
+  const { habits } = session;
   const { draft } = record;
+  const cwd = draft.workspace.path;
   const driver: Driver = DRIVERS[agent.driver];
   const allowCommands =
     habits.posture === "edit" ? [...new Set([...config.allowCommands, ...habits.allowCommands])] : [];
@@ -117,7 +121,7 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
   draft.warnings.push(...(trial.warnings ?? []));
   if (habits.posture !== "autonomous") {
     if (!guarantee.enforced) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
-    draft.warnings.push(...projectWarnings(driver, [cwd, session.scope]));
+    draft.warnings.push(...projectWarnings(driver, [session.cwd, session.scope]));
   }
 
   return {
@@ -136,6 +140,7 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
     maxTokens: request.maxTokens ?? null,
     depth: typeof parent === "object" ? parent.depth + 1 : 1,
     keepWarmMs: session.name === null ? 0 : milliseconds(config.keepWarm),
+    worktreeCopy: config.worktreeCopy,
     keepLogsMs: milliseconds(config.keepLogs),
   };
 }

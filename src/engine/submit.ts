@@ -1,17 +1,13 @@
-import { parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type Problem, problemOf } from "../core/failure.ts";
-import { parseJson } from "../core/json.ts";
-import { oneLine } from "../core/printable.ts";
 import type { Receipt } from "../core/receipt.ts";
 import type { RunRequest } from "../core/request.ts";
 import { Secrets } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
-import { stateFolder } from "../system/home.ts";
+import { startDetached } from "../system/detached.ts";
 import { explainDenial } from "../system/host.ts";
 import { newId } from "../system/ids.ts";
-import { errandVersion, keeperArguments } from "../system/install.ts";
-import { platform } from "../system/platform/index.ts";
+import { errandVersion } from "../system/install.ts";
 import { type Intent, interpret } from "./intent.ts";
 import { leaseHolder } from "./keeper/lease.ts";
 import { type Greeting, tell } from "./keeper/protocol.ts";
@@ -58,7 +54,7 @@ async function deliver(plan: Plan): Promise<RunRecord | undefined> {
     const holder = leaseHolder(session);
     const reply =
       holder === undefined ? undefined : await tell(holder, { op: "submit", release: errandVersion(), plan });
-    if (reply?.problem) throw failureOf(reply.problem);
+    if (reply?.problem) throw Failure.from(reply.problem);
     // Also without a reply: a keeper that died after taking the run must not lead to a second one.
     const stored = readRun(run);
     if (stored) return stored;
@@ -68,27 +64,8 @@ async function deliver(plan: Plan): Promise<RunRecord | undefined> {
 }
 
 /** Resolves when a new keeper is listening, with whether it got the session. */
-function startKeeper(session: string): Promise<boolean> {
-  const { NODE_OPTIONS: _, ...env } = process.env;
-  const streams = platform.detach([...keeperArguments(), session, newId()], {
-    // It must not hold on to the caller's folder.
-    cwd: parse(stateFolder()).root,
-    env: { ...env, ERRAND_HOME: stateFolder() },
-  });
-  return new Promise((resolve, reject) => {
-    let complaints = "";
-    const [stdout, stderr] = streams.map((stream) => stream.setEncoding("utf8").on("error", reject));
-    stderr?.on("data", (piece: string) => {
-      complaints += piece;
-    });
-    stdout?.on("end", () => reject(new Error(`The keeper did not start: ${oneLine(complaints, 500)}`)));
-    stdout?.once("data", (line: string) => {
-      for (const stream of streams) stream.destroy();
-      const { leased = false, problem } = (parseJson(line) ?? {}) as Greeting;
-      if (problem) reject(failureOf(problem));
-      else resolve(leased);
-    });
-  });
+async function startKeeper(session: string): Promise<boolean> {
+  return (await startDetached<Greeting>("keeper", [session, newId()])).leased ?? false;
 }
 
 function refuse({ request, env }: Intent, record: RunRecord, problem: Problem): Submission {
@@ -106,8 +83,4 @@ function refuse({ request, env }: Intent, record: RunRecord, problem: Problem): 
     // The caller still gets its receipt where nothing can be written.
     return { record, refusal: { ...refusal, log: null } };
   }
-}
-
-function failureOf({ code, message, remedy }: Problem): Failure {
-  return new Failure(code, message, { remedy });
 }

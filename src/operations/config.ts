@@ -50,8 +50,9 @@ function pathOf(key: string): [ConfigKey, ...string[]] {
 
 /** Lists and objects are typed as JSON, and everything else as it is. One allowed command needs no brackets. */
 function typed(path: string[], value: string): unknown {
-  const isList = path.join(".") === "allowCommands" || path[2] === "command";
-  if (!isList && !(path[0] === "agents" && path.length < 3)) return value;
+  const isList =
+    ["allowCommands", "worktreeCopy"].includes(path.join(".")) || path[2] === "command" || path[2] === "state";
+  if (!isList && !(path[0] === "agents" && path.length < 3) && path.join(".") !== "checks") return value;
   return /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : isList && path.length === 1 ? [value] : value;
 }
 

@@ -1,44 +1,100 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../engine/follow.ts";
 import { leaseHolder } from "../engine/keeper/lease.ts";
-import { isAlive } from "../engine/keeper/protocol.ts";
+import { isAlive, tell } from "../engine/keeper/protocol.ts";
 import { recoverOthers } from "../engine/recovery.ts";
 import { layout } from "../engine/store/layout.ts";
 import { readRun } from "../engine/store/runs.ts";
-import { readSession, removeSession, runsOf } from "../engine/store/sessions.ts";
+import { readSession, removeSession, runsOf, type Session } from "../engine/store/sessions.ts";
+import { workOf } from "../engine/transfer/work.ts";
+import { unappliedChanges } from "../engine/worktree/ledger.ts";
+import { removeWorktree } from "../engine/worktree/worktree.ts";
 import { listFolder, remove } from "../system/files.ts";
 
 export interface Pruned {
   runs: string[];
   sessions: string[];
+  /** Sessions that were old enough, but hold work that has not been applied. */
+  kept: string[];
 }
 
 /** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
-export async function prune({ olderThanMs, dryRun }: { olderThanMs: number; dryRun: boolean }): Promise<Pruned> {
-  const cutoff = Date.now() - olderThanMs;
+export async function prune(options: { olderThanMs: number; dryRun: boolean; force: boolean }): Promise<Pruned> {
+  const { dryRun, force } = options;
+  const cutoff = Date.now() - options.olderThanMs;
   const runs = new Set<string>();
   for (const id of listFolder(layout.runs())) {
     const record = readRun(id);
     const receipt = record && (await currentReceipt(record));
     if (receipt && isOver(receipt.outcome) && Date.parse(receipt.endedAt ?? receipt.startedAt) <= cutoff) runs.add(id);
   }
-  const sessions: string[] = [];
-  for (const id of listFolder(layout.sessions())) {
-    const session = readSession(id);
-    const keeper = leaseHolder(id);
+  const pruned: Pruned = { runs: [], sessions: [], kept: [] };
+  for (const session of listFolder(layout.sessions()).flatMap((id) => readSession(id) ?? [])) {
+    const own = runsOf(session.id);
     // One with no run yet is about to get its first.
-    const own = runsOf(id);
-    const isSpent = own.length > 0 && own.every((run) => runs.has(run) || !readRun(run));
-    if (!session || !isSpent || (keeper && (await isAlive(keeper)))) continue;
-    sessions.push(id);
-    if (dryRun) continue;
-    await recoverOthers(id);
-    removeSession(session);
+    if (!own.some((run) => runs.has(run) || !readRun(run))) continue;
+    if (!force && (await holdsUnappliedWork(session))) {
+      pruned.kept.push(session.id);
+      for (const run of own) runs.delete(run);
+    } else if (own.every((run) => runs.has(run) || !readRun(run)) && !(await liveKeeperOf(session))) {
+      pruned.sessions.push(session.id);
+      if (!dryRun) await erase(session);
+    }
   }
-  if (!dryRun) {
-    for (const id of runs) remove(layout.run(id));
-    if (!existsSync(layout.latestLog())) remove(layout.latestLog());
+  if (!dryRun) eraseRuns(runs);
+  return { ...pruned, runs: [...runs] };
+}
+
+/** Deletes one session, with its runs and its worktree. */
+export async function deleteSession(session: Session, { force }: { force: boolean }): Promise<void> {
+  const name = session.name ?? session.id;
+  for (const record of runsOf(session.id).flatMap((id) => readRun(id) ?? [])) {
+    if (isOver((await currentReceipt(record)).outcome)) continue;
+    throw new Failure("usage", `The session ${name} is still at work.`, {
+      remedy: `Stop it with \`errand cancel ${record.draft.run}\`.`,
+    });
   }
-  return { runs: [...runs], sessions };
+  if (!force && (await holdsUnappliedWork(session))) {
+    throw new Failure("unapplied", `The session ${name} holds work that has not been applied.`, {
+      remedy: `Take it with \`errand apply ${runsOf(session.id).at(-1)}\`, or add --force to drop it.`,
+    });
+  }
+  const keeper = await liveKeeperOf(session);
+  while (keeper && (await tell(keeper, { op: "retire" }))) await sleep(50);
+  const runs = runsOf(session.id);
+  await erase(session);
+  eraseRuns(runs);
+}
+
+/** Work in a worktree, or work that was undone in place and now exists only in errand's store. */
+async function holdsUnappliedWork(session: Session): Promise<boolean> {
+  // A worktree that cannot be read may hold anything.
+  if (session.worktree)
+    return unappliedChanges(session).then(
+      ({ length }) => length > 0,
+      () => true,
+    );
+  return runsOf(session.id).some((id) => {
+    const record = readRun(id);
+    return record && workOf(record)?.ledger.applied.length === 0;
+  });
+}
+
+async function liveKeeperOf({ id }: Session): Promise<string | undefined> {
+  const keeper = leaseHolder(id);
+  return keeper && (await isAlive(keeper)) ? keeper : undefined;
+}
+
+async function erase(session: Session): Promise<void> {
+  await recoverOthers(session.id);
+  await removeWorktree(session);
+  removeSession(session);
+}
+
+function eraseRuns(runs: Iterable<string>): void {
+  for (const id of runs) remove(layout.run(id));
+  if (!existsSync(layout.latestLog())) remove(layout.latestLog());
 }

@@ -26,6 +26,7 @@ const requestSchema: z.ZodMiniType<RunRequest> = z.strictObject({
   schema: z.optional(z.record(z.string(), z.unknown())),
   session: z.optional(phrase),
   conversation: z.optional(argument),
+  worktree: z.optional(z.boolean()),
   agentSandbox: z.optional(z.boolean()),
   env: z.optional(z.record(z.string(), z.optional(z.string()))),
   attended: z.optional(z.boolean()),

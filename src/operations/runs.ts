@@ -116,6 +116,7 @@ export function handleOf(
   return handle;
 }
 
-function scopeOf(cwd = "."): string {
+/** @internal */
+export function scopeOf(cwd = "."): string {
   return rootOf(realpathSync.native(absolute(cwd)));
 }

@@ -1,7 +1,7 @@
 // What lib/bundle.cjs gives to each bundle that it loads. None of this works outside one.
 declare const installation: {
   version: string;
-  keeper: string[];
+  starter: string[];
   load(bundle: string): unknown;
 };
 
@@ -9,9 +9,9 @@ export function errandVersion(): string {
   return installation.version;
 }
 
-/** The arguments that make Node a keeper. */
-export function keeperArguments(): string[] {
-  return installation.keeper;
+/** The arguments that make Node run one of the bundles as a process of its own. */
+export function detachedArguments(bundle: string): string[] {
+  return [...installation.starter, bundle];
 }
 
 /** Loads one of the other bundles. They share no module, so only plain data and functions may cross. */

@@ -119,7 +119,7 @@ test("logs expire and receipts stay, until `prune`, which spares what is running
   expect(existsSync(old.log)).toBe(false);
   expect(await lab.json(["show", old.run])).toMatchObject({ answer: "ok" });
   expect((await lab.errand(["logs", old.run])).stderr).toContain("expired");
-  expect(await lab.json(["prune"])).toEqual({ runs: [], sessions: [] });
+  expect(await lab.json(["prune"])).toEqual({ runs: [], sessions: [], kept: [] });
   expect((await lab.json(["prune", "--older-than", "0", "--dry-run"])).runs).toHaveLength(2);
   expect((await lab.json(["prune", "--older-than", "0"])).sessions).toContain(old.session);
   expect(await lab.json(["runs"])).toMatchObject([{ run: running, outcome: "running" }]);

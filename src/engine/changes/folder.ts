@@ -30,13 +30,17 @@ export async function snapshotFolder(site: Site): Promise<FolderSnapshot> {
   }
 }
 
-export async function folderChanges(snapshot: FolderSnapshot, index: string): Promise<Found> {
+export async function folderChanges(
+  snapshot: FolderSnapshot,
+  index: string,
+  isExcluded: (name: string) => boolean,
+): Promise<Found> {
   const { root, store, skipped, tree } = snapshot;
   const files = walk(root, skipped, MOST_ENTRIES);
   const touched = compareStamps(
     new Map(snapshot.stamps),
     new Map([...files].map(([name, stats]) => [name, stampOf(stats)])),
-  );
+  ).filter(({ path }) => !isExcluded(path));
   if (tree === null || touched.length === 0) return { changes: touched, warnings: [] };
 
   const wasRead = new Set(snapshot.read);
@@ -51,12 +55,10 @@ export async function folderChanges(snapshot: FolderSnapshot, index: string): Pr
   );
   const shadow = new Shadow(store, root).fork(index);
   await shadow.stage(present, gone);
+  const after = await shadow.writeTree();
   const exact = new Set([...present, ...gone]);
-  const changes = [
-    ...(await shadow.compare(tree, await shadow.writeTree())),
-    ...touched.filter(({ path }) => !exact.has(path)),
-  ];
-  return { changes, warnings: [] };
+  const changes = [...(await shadow.compare(tree, after)), ...touched.filter(({ path }) => !exact.has(path))];
+  return { changes, warnings: [], after };
 }
 
 function affordable(root: string, files: Iterable<[string, Stats]>): string[] {

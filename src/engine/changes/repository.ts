@@ -5,7 +5,8 @@ import { fromBytes, toBytes } from "../../system/git.ts";
 import { type Repository, Shadow } from "./shadow.ts";
 import type { Found, Site } from "./snapshot.ts";
 import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "./stamps.ts";
-import { statusOf, surveyIndex } from "./status.ts";
+import { statusOf } from "./status.ts";
+import { survey } from "./trees.ts";
 
 type Stored = [name: string, stamp: string][];
 
@@ -28,13 +29,7 @@ export async function snapshotRepository(site: Site, repository: Repository): Pr
   const { root, store } = site;
   const takenAt = Date.now();
   const shadow = Shadow.create(store, root, repository);
-  const look = (): ReturnType<typeof statusOf> => statusOf(shadow, root, (name) => isUnder(name, site.skipped));
-  let [status, { submodules, hidden }] = await Promise.all([look(), surveyIndex(shadow)]);
-  if (hidden.length > 0) {
-    await shadow.update(["--no-assume-unchanged"], hidden);
-    await shadow.update(["--no-skip-worktree"], hidden);
-    status = await look();
-  }
+  const status = await survey(shadow, root, (name) => isUnder(name, site.skipped));
   await shadow.stage(status.present, [...status.gone, ...status.unread.keys()]);
   return {
     ...site,
@@ -46,7 +41,7 @@ export async function snapshotRepository(site: Site, repository: Repository): Pr
     ignoredFolders: status.ignored.filter((name) => name.endsWith("/")),
     commonDir: repository.commonDir,
     controls: [...controlsOf(repository.commonDir)],
-    nested: [...new Set([...submodules, ...status.nested])].filter((name) => statOf(root, `${name}/.git`)),
+    nested: [...new Set([...status.submodules, ...status.nested])].filter((name) => statOf(root, `${name}/.git`)),
   };
 }
 
@@ -54,12 +49,15 @@ export async function snapshotRepository(site: Site, repository: Repository): Pr
 export async function repositoryChanges(
   snapshot: RepositorySnapshot,
   index: string,
+  isExcluded: (name: string) => boolean,
 ): Promise<Found & { born: string[] }> {
   const { root, store, tree, nested } = snapshot;
   // The first index goes on, so that a file which the agent newly ignored is not taken for deleted.
   const shadow = new Shadow(store, root).fork(index);
-  const status = await statusOf(shadow, root, (name) =>
-    [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder)),
+  const status = await statusOf(
+    shadow,
+    root,
+    (name) => isExcluded(name) || [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder)),
   );
   const unreadBefore: Stamps = new Map(snapshot.unread);
   const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
@@ -84,7 +82,8 @@ export async function repositoryChanges(
   );
 
   await shadow.stage(present, status.gone);
-  const exact = present.length + status.gone.length === 0 ? [] : await shadow.compare(tree, await shadow.writeTree());
+  const after = present.length + status.gone.length === 0 ? tree : await shadow.writeTree();
+  const exact = await shadow.compare(tree, after);
   const changes = [
     ...exact,
     ...surfaced,
@@ -104,7 +103,7 @@ export async function repositoryChanges(
     ...mention("Files that git ignores changed too", ignored),
     ...mention("The repository's own git settings changed", controls),
   ];
-  return { changes, warnings, born: status.nested };
+  return { changes, warnings, after, born: status.nested };
 }
 
 function controlsOf(commonDir: string): Stamps {
@@ -112,7 +111,7 @@ function controlsOf(commonDir: string): Stamps {
   return stampAll(commonDir, ["config", ...hooks.map((name) => `hooks/${toBytes(name)}`)]);
 }
 
-function isUnder(name: string, folder: string | undefined): boolean {
+export function isUnder(name: string, folder: string | undefined): boolean {
   return folder !== undefined && `${name}/`.startsWith(`${folder}/`);
 }
 

@@ -2,7 +2,7 @@ import { copyFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../../core/receipt.ts";
 import { ifPresent, listFolder, makeFolder } from "../../system/files.ts";
-import { fromBytes, git, items, toBytes, tryGit } from "../../system/git.ts";
+import { fromBytes, type GitOptions, git, items, toBytes, tryGit } from "../../system/git.ts";
 
 /** Where a repository keeps its parts. */
 export interface Repository {
@@ -34,6 +34,10 @@ const SETTINGS = [
   "core.checkStat=default",
   "core.safecrlf=false",
   "core.fsync=none",
+  "merge.default=text",
+  "merge.directoryRenames=false",
+  "user.name=errand",
+  "user.email=errand@localhost",
 ].flatMap((setting) => ["-c", setting]);
 
 /**
@@ -45,19 +49,22 @@ export class Shadow {
   readonly #root: string;
   readonly #index: string;
 
-  constructor(store: string, root: string, index = "index") {
+  readonly #objects: string;
+
+  constructor(store: string, root: string, index = "index", objects = join(store, "objects")) {
+    this.#objects = objects;
     this.#store = store;
     this.#root = root;
     this.#index = join(store, index);
   }
 
   /** Makes the directory by hand, since `git init` would be one more process in every run. */
-  static create(store: string, root: string, repository?: Repository): Shadow {
+  static create(store: string, root: string, repository?: Repository, objects?: string): Shadow {
     for (const folder of ["objects/info", "refs", "info"]) makeFolder(join(store, folder));
     const write = (file: string, content: string): void => writeFileSync(join(store, file), content, { mode: 0o600 });
     write("HEAD", `${repository?.head ?? "ref: refs/heads/none"}\n`);
-    // This file outranks every .gitattributes. A filter is a program, and may be the agent's.
-    write("info/attributes", repository ? "* -filter\n" : "* -filter -text\n");
+    // This file outranks every .gitattributes. A filter or merge driver is a program, and may be the agent's.
+    write("info/attributes", repository ? "* -filter !merge\n" : "* -filter !merge -text\n");
     if (repository) {
       const { gitDir, commonDir, objectFormat } = repository;
       const format = `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${objectFormat}\n`;
@@ -68,21 +75,38 @@ export class Shadow {
         copy(join(gitDir, file), join(store, file));
       }
     }
-    return new Shadow(store, root);
+    return new Shadow(store, root, "index", objects);
   }
 
   /** The same shadow with a copy of its index, so that two readers cannot disturb each other. */
   fork(index: string): Shadow {
     copy(this.#index, join(this.#store, index));
-    return new Shadow(this.#store, this.#root, index);
+    return new Shadow(this.#store, this.#root, index, this.#objects);
   }
 
+  /** Runs git, with `paths` on its stdin for `-z`. */
   git(args: readonly string[], paths?: readonly string[]): Promise<string> {
-    return git([...SETTINGS, ...args], {
-      cwd: this.#root,
-      env: { GIT_DIR: this.#store, GIT_WORK_TREE: this.#root, GIT_INDEX_FILE: this.#index },
-      input: paths?.map((path) => `${path}\0`).join(""),
-    });
+    return git([...SETTINGS, ...args], { ...this.#place(), input: paths?.map((path) => `${path}\0`).join("") });
+  }
+
+  tryGit(args: readonly string[]): ReturnType<typeof tryGit> {
+    return tryGit([...SETTINGS, ...args], this.#place());
+  }
+
+  async commit(tree: string, parent: string | undefined, message: string): Promise<string> {
+    return (
+      await this.git(["commit-tree", "--no-gpg-sign", "-m", message, ...(parent ? ["-p", parent] : []), tree])
+    ).trim();
+  }
+
+  #place(): GitOptions {
+    const env = {
+      GIT_DIR: this.#store,
+      GIT_WORK_TREE: this.#root,
+      GIT_INDEX_FILE: this.#index,
+      GIT_OBJECT_DIRECTORY: this.#objects,
+    };
+    return { cwd: this.#root, env };
   }
 
   /** Runs `update-index` on some paths, if there are any. */

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { basename, isAbsolute, join, relative, sep } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
-import { readRecord, replace } from "../../system/files.ts";
+import { readRecord, remove, replace } from "../../system/files.ts";
 import { fromBytes, toBytes } from "../../system/git.ts";
 import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
 import { destinationOf, isInside, rootOf } from "../../system/paths.ts";
+import { decoded, type Ledger, writeLedger } from "../worktree/ledger.ts";
 import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
-import { type RepositorySnapshot, repositoryChanges, snapshotRepository } from "./repository.ts";
+import { isUnder, type RepositorySnapshot, repositoryChanges, snapshotRepository } from "./repository.ts";
 import { repositoryAt, Shadow } from "./shadow.ts";
 
 /** One folder that is watched by one method. */
@@ -25,6 +26,8 @@ export interface Site {
 export interface Found {
   changes: Change[];
   warnings: string[];
+  /** The tree that the changes lead to, where their content was read. */
+  after?: string;
 }
 
 type Part = RepositorySnapshot | FolderSnapshot;
@@ -53,13 +56,26 @@ export async function takeSnapshot(folder: string, { path, root, addDirs }: Work
   replace(join(folder, "snapshot.json"), JSON.stringify(snapshot));
 }
 
-/** The changes since `takeSnapshot`. They are null, with a warning, if they cannot be known; none if no snapshot was taken. */
-export async function changesSince(folder: string): Promise<{ changes: Change[] | null; warnings: string[] }> {
+/**
+ * The changes since `takeSnapshot`, but for `excluded` paths, with a ledger of them in `folder`.
+ * They are null, with a warning, if they cannot be known; and none if no snapshot was taken.
+ */
+export async function changesSince(
+  folder: string,
+  excluded: ReadonlySet<string> = new Set(),
+): Promise<{ changes: Change[] | null; warnings: string[] }> {
   const snapshot = readRecord<Snapshot>(join(folder, "snapshot.json"));
   try {
     if (snapshot && "failure" in snapshot) throw new Error(snapshot.failure);
     const found: Found[] = [];
-    for (const part of snapshot?.parts ?? []) found.push(...(await compare(part, folder)));
+    let ledger: Ledger | undefined;
+    for (const part of snapshot?.parts ?? []) {
+      const results = await compare(part, folder, excluded);
+      ledger ??= ledgerOf(part, results[0]?.after);
+      found.push(...results);
+    }
+    if (ledger) writeLedger(join(folder, "ledger.json"), ledger);
+    else remove(join(folder, "ledger.json"));
     return {
       changes: found.flatMap(({ changes }) => changes).sort((a, b) => (a.path < b.path ? -1 : 1)),
       warnings: found.flatMap(({ warnings }) => warnings),
@@ -67,6 +83,28 @@ export async function changesSince(folder: string): Promise<{ changes: Change[] 
   } catch (error) {
     return { changes: null, warnings: [`The workspace's changes are unknown: ${messageOf(error)}.`] };
   }
+}
+
+/** Tells the names in `root` that belong to errand's own state folder. */
+export function stateInside(root: string): (name: string) => boolean {
+  const { skipped } = siteOf(root, "", root);
+  return (name) => isUnder(name, skipped);
+}
+
+/** Work done in place counts as applied already. */
+function ledgerOf({ root, prefix, kind, store, tree: before }: Part, after: string | undefined): Ledger | undefined {
+  if (!before || !after || before === after || isAbsolute(prefix)) return undefined;
+  const objects = `${basename(store)}/objects`;
+  return {
+    version: 1,
+    root,
+    prefix,
+    plain: kind === "folder",
+    objects,
+    base: after,
+    tip: after,
+    applied: [{ before, after, base: before }],
+  };
 }
 
 async function record(root: string, folder: string, base: string, parts: Part[]): Promise<void> {
@@ -98,14 +136,15 @@ function siteOf(root: string, folder: string, base: string): Site {
   };
 }
 
-async function compare(part: Part, folder: string): Promise<Found[]> {
+async function compare(part: Part, folder: string, excluded: ReadonlySet<string>): Promise<Found[]> {
+  const isExcluded = (name: string): boolean => excluded.size > 0 && excluded.has(part.prefix + fromBytes(name));
   const index = `index.${newId()}`;
   if (part.tree && !existsSync(part.root)) {
     const shadow = new Shadow(part.store, part.store, index);
     return [located({ changes: await shadow.compare(part.tree, await shadow.writeTree()), warnings: [] }, part.prefix)];
   }
-  if (part.kind === "folder") return [located(await folderChanges(part, index), part.prefix)];
-  const { born, ...found } = await repositoryChanges(part, index);
+  if (part.kind === "folder") return [located(await folderChanges(part, index, isExcluded), part.prefix)];
+  const { born, ...found } = await repositoryChanges(part, index, isExcluded);
   const all = [located(found, part.prefix)];
   for (const name of born.map(fromBytes)) {
     // A repository that the run created: everything in it is new.
@@ -116,21 +155,13 @@ async function compare(part: Part, folder: string): Promise<Found[]> {
       skipped: undefined,
     };
     const tree = await Shadow.create(site.store, site.root).writeTree();
-    all.push(...(await compare({ ...site, kind: "folder", stamps: [], read: [], tree }, folder)));
+    all.push(...(await compare({ ...site, kind: "folder", stamps: [], read: [], tree }, folder, excluded)));
   }
   return all;
 }
 
-function located({ changes, warnings }: Found, prefix: string): Found {
-  const place = (name: string): string => prefix + fromBytes(name);
-  return {
-    changes: changes.map((change) => ({
-      ...change,
-      path: place(change.path),
-      ...(change.from && { from: place(change.from) }),
-    })),
-    warnings,
-  };
+function located(found: Found, prefix: string): Found {
+  return { ...found, changes: decoded(found.changes, prefix) };
 }
 
 function slashed(path: string): string {

@@ -46,9 +46,9 @@ export function compareStamps(before: Stamps, after: Stamps): Change[] {
 }
 
 /** Every file under `root`, shallowest first, but for `.git` folders and `skipped`. Throws past `limit` entries. */
-export function walk(root: string, skipped: string | undefined, limit: number): Map<string, Stats> {
+export function walk(root: string, skipped: string | undefined, limit: number, start = ""): Map<string, Stats> {
   const files = new Map<string, Stats>();
-  const folders = [""];
+  const folders = [start];
   for (const folder of folders) {
     for (const entry of namesIn(root, folder)) {
       const name = folder + entry;

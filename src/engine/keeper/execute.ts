@@ -12,6 +12,7 @@ import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
 import { readSession, updateSession } from "../store/sessions.ts";
+import { ensureWorktree } from "../worktree/worktree.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import type { Berth } from "./berth.ts";
 import { Hearing } from "./hearing.ts";
@@ -39,6 +40,8 @@ export async function execute(job: Job, berth: Berth): Promise<void> {
     try {
       job.begin();
       await berth.makeRoom(job);
+      const stored = readSession(session);
+      if (stored) await ensureWorktree(stored, job.plan.worktreeCopy);
       enterWorkspace(job.id, workspace.root);
       await takeSnapshot(layout.run(job.id, "snapshot"), { ...workspace, addDirs: job.plan.settings.addDirs });
       if (!job.reason) parting = await converse(job, berth, conversation, hearing);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { writeSync } from "node:fs";
 import { createServer } from "node:net";
 import { messageOf, problemOf } from "../../core/failure.ts";
+import { greet } from "../../system/detached.ts";
 import { replace } from "../../system/files.ts";
 import { explainDenial } from "../../system/host.ts";
 import { clearKeeper, recover, recoverOthers } from "../recovery.ts";
@@ -48,14 +48,6 @@ async function open(): Promise<void> {
     greet({ leased: true });
   } catch (error) {
     leave({ problem: problemOf(explainDenial(error)) });
-  }
-}
-
-function greet(greeting: Greeting): void {
-  try {
-    writeSync(1, `${JSON.stringify(greeting)}\n`);
-  } catch {
-    // Its starter is gone already.
   }
 }
 

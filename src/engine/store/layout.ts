@@ -27,8 +27,10 @@ export const layout = {
   runs: (): string => at("runs"),
   run: (id: string, file?: RunFile): string => at("runs", id, file ? RUN_FILES[file] : ""),
   sessions: (): string => at("sessions"),
-  session: (id: string, file: "" | "session.json" | "runs" | "leases" | "keepers" = ""): string =>
-    at("sessions", id, file),
+  session: (
+    id: string,
+    file: "" | "session.json" | "runs" | "leases" | "keepers" | "ledger.json" | "objects" | "byproducts.json" = "",
+  ): string => at("sessions", id, file),
   /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
   keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
     at("sessions", session, "keepers", id, file),
@@ -37,6 +39,11 @@ export const layout = {
   history: (scope?: string): string => (scope === undefined ? at("history") : at("scopes", digest(scope), "history")),
   sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
   conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
+  worktree: (session: string): string => at("worktrees", session),
+  /** Both are for one of the user's repositories or folders. */
+  lock: (path: string): string => at("scopes", digest(path), "lock"),
+  journal: (root: string): string => at("scopes", digest(root), "journal"),
+  temporary: (name: string): string => at("tmp", name),
   active: (run = ""): string => at("active", run),
   warm: (keeper = ""): string => at("warm", keeper),
   probe: (key: string): string => at("probes", `${digest(key)}.json`),

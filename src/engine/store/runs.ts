@@ -15,6 +15,8 @@ export interface RunRecord {
   title: string;
   /** The repository or folder that the run belongs to. */
   scope: string;
+  /** For a review: the run that it is of, and the tree that it saw. */
+  reviews?: { run: string; tree: string };
   /** The receipt before anything happened. The run's events are folded onto it. */
   draft: Receipt;
 }

@@ -22,7 +22,9 @@ export interface Session {
   name: string | null;
   scope: string;
   agent: string;
+  /** The user's folder. With a worktree, the agent works at the same place in that. */
   cwd: string;
+  worktree?: boolean;
   conversation: string | null;
   habits: Habits;
   createdAt: string;

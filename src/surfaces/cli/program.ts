@@ -62,6 +62,7 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
         POSTURES,
       ),
     )
+    .option("-w, --worktree", "work in a private copy of your tree; see `diff` and `apply`")
     .option("--allow-command <start>", "under edit, a command that starts so may run; repeatable", collect);
   reporting(choosing(run)).action(async (prompt, options) =>
     exit(await (await import("./run.ts")).runCommand(terminal, prompt, options)),
@@ -111,6 +112,22 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
       );
   }
 
+  const changes = (): Promise<typeof import("./changes.ts")> => import("./changes.ts");
+  command("diff", "print a run's change as a patch")
+    .argument("<run>", RUN)
+    .option("--stat", "only list the files")
+    .addOption(json("print the changes and the patch"))
+    .action(async (reference, options) => (await changes()).diffCommand(terminal, reference, options));
+  command("apply", "merge a run's change into your tree, all or nothing")
+    .argument("<run>", RUN)
+    .addOption(json("print what changed"))
+    .action(async (reference, options) => (await changes()).applyCommand(terminal, reference, options));
+  command("undo", "take a run's change back out of your tree")
+    .argument("<run>", RUN)
+    .option("-y, --yes", "do not ask, for a run that worked in place")
+    .addOption(json("print what changed"))
+    .action(async (reference, options) => (await changes()).undoCommand(terminal, reference, options));
+
   const agents = (): Promise<typeof import("./agents.ts")> => import("./agents.ts");
   command("agents", "list the agents that can be asked for")
     .addOption(json("print an array"))
@@ -132,6 +149,7 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
     .action(async (words, options) => (await upkeep()).configCommand(terminal, words, options));
   command("prune", "delete old runs and their sessions")
     .option("--older-than <duration>", "keep what ended more recently", "30d")
+    .option("--force", "also drop work that has not been applied", false)
     .option("--dry-run", "only say what would go", false)
     .addOption(json("print what was deleted"))
     .action(async (options) => (await upkeep()).pruneCommand(terminal, options));

@@ -21,6 +21,7 @@ type Passed = Pick<
   | "maxTokens"
   | "session"
   | "conversation"
+  | "worktree"
   | "agentSandbox"
 >;
 

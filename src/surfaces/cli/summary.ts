@@ -37,6 +37,8 @@ export function printClosing(output: Output, receipt: Receipt): void {
   printChanges(output, changes?.slice(0, CHANGES_IN_CLOSING) ?? []);
   if (changes && changes.length > CHANGES_IN_CLOSING) output.line(`  … and more: errand show ${run}`, "dim");
   printTrouble(output, receipt);
+  if (receipt.workspace.worktree && changes?.length)
+    output.line(`Look: errand diff ${run}    Take it: errand apply ${run}`, "dim");
   const session = sessionToContinue(receipt);
   if (!isOver(outcome)) output.line(`Wait for it: errand wait ${run}`, "dim");
   else if (session) output.line(`Continue: errand run -s ${quoted(session)} "…"`, "dim");
@@ -82,7 +84,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-function printChanges(output: Output, changes: readonly Change[]): void {
+export function printChanges(output: Output, changes: readonly Change[]): void {
   for (const { status, path, from, added, removed } of changes) {
     const name = spelledOut(from ? `${from} → ${path}` : path).replaceAll("\n", "\\n");
     output.line(`  ${status.charAt(0).toUpperCase()} ${name}${added === null ? "" : `  +${added} -${removed}`}`);

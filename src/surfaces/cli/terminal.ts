@@ -29,7 +29,7 @@ export class Output {
   }
 
   /** Writes text that is already safe. */
-  write(text: string): void {
+  write(text: string | Uint8Array): void {
     if (this.#stream.writable) this.#stream.write(text);
   }
 

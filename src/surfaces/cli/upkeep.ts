@@ -42,11 +42,13 @@ export function configCommand({ out, err }: Terminal, words: string[], { json }:
 }
 
 export async function pruneCommand(
-  { out }: Terminal,
-  options: { olderThan: string; dryRun: boolean; json?: boolean },
+  { out, err }: Terminal,
+  options: { olderThan: string; dryRun: boolean; force: boolean; json?: boolean },
 ): Promise<void> {
-  const { olderThan, dryRun, json } = options;
-  const pruned = await prune({ olderThanMs: parseDuration(olderThan, "--older-than"), dryRun });
+  const { olderThan, dryRun, force, json } = options;
+  const pruned = await prune({ olderThanMs: parseDuration(olderThan, "--older-than"), dryRun, force });
+  if (pruned.kept.length > 0)
+    err.line(`errand: kept for their unapplied work, which only --force drops: ${pruned.kept.join(", ")}`, "yellow");
   if (json) out.json(pruned);
   else
     out.line(

@@ -1,0 +1,115 @@
+import { constants, cpSync, existsSync, lstatSync } from "node:fs";
+import { join, relative } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import { makeFolder, readText, remove, replace } from "../../system/files.ts";
+import { git, tryGit } from "../../system/git.ts";
+import { destinationOf } from "../../system/paths.ts";
+import { type Repository, repositoryAt } from "../changes/shadow.ts";
+import { stateInside } from "../changes/snapshot.ts";
+import { isReadable, statOf } from "../changes/stamps.ts";
+import { survey, withShadow } from "../changes/trees.ts";
+import { withLock } from "../lock.ts";
+import { layout } from "../store/layout.ts";
+import type { Session } from "../store/sessions.ts";
+import { type Ledger, liveTree, readLedger, writeLedger } from "./ledger.ts";
+
+/** Where a session's agent works: in the user's folder, or at the same place in the session's worktree. */
+export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["workspace"] {
+  if (!worktree) return { path: cwd, root: scope, worktree: false };
+  const root = destinationOf(layout.worktree(id)) ?? layout.worktree(id);
+  return { path: join(root, relative(scope, cwd)), root, worktree: true };
+}
+
+export function needsRepository(folder: string): Failure {
+  return new Failure("usage", `A worktree needs a git repository, and ${folder} is not in one that git accepts.`, {
+    remedy: "Run `git init` there first, or work in place.",
+  });
+}
+
+/**
+ * Makes a session's worktree if it has none yet, from the user's tree as it is now: staged, unstaged
+ * and untracked. `copies` are ignored paths to bring along. Only the session's keeper may call this.
+ */
+export async function ensureWorktree(session: Session, copies: readonly string[]): Promise<void> {
+  if (!session.worktree) return;
+  const { path, root } = workspaceOf(session);
+  const ledgerFile = layout.session(session.id, "ledger.json");
+  if (readLedger(ledgerFile)) {
+    if (existsSync(root)) return;
+    throw new Failure("not_found", `The session's worktree ${root} has been deleted.`, {
+      remedy: "Start a new session.",
+    });
+  }
+  const repository = await repositoryAt(session.scope);
+  if (!repository) throw needsRepository(session.scope);
+  // The ledger is written last, so a folder without one is what a killed keeper left.
+  if (existsSync(root)) await removeWorktree(session);
+
+  const { tree, commit } = await commitDirtyTree(session.scope, repository);
+  makeFolder(layout.worktree(""));
+  // git races with itself when worktrees come and go at once. The checkout, which is the slow part, needs no lock.
+  await withLock(layout.lock(repository.commonDir), () =>
+    git(["worktree", "add", "--quiet", "--detach", "--no-checkout", root, commit], { cwd: session.scope }),
+  );
+  await git(["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"], { cwd: root });
+  makeFolder(path);
+  for (const name of copies) bringAlong(join(session.scope, name), join(root, name));
+
+  replace(
+    join(layout.session(session.id, "objects"), "info", "alternates"),
+    `${join(repository.commonDir, "objects")}\n`,
+  );
+  const ledger: Ledger = {
+    version: 1,
+    root: session.scope,
+    prefix: "",
+    plain: false,
+    objects: "objects",
+    base: tree,
+    tip: null,
+    applied: [],
+  };
+  // errand runs no filter when it reads files, so a filtered checkout would read as changed.
+  if (readText(join(root, ".gitattributes"))?.includes("filter=")) ledger.base = await liveTree(session, ledger);
+  writeLedger(ledgerFile, ledger);
+}
+
+/** Deletes a worktree, whatever is in it, and git's note of it. */
+export async function removeWorktree(session: Session): Promise<void> {
+  if (!session.worktree) return;
+  const { root } = workspaceOf(session);
+  remove(root);
+  const repository = existsSync(session.scope) ? await repositoryAt(session.scope) : undefined;
+  if (!repository) return;
+  // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
+  await withLock(layout.lock(repository.commonDir), () =>
+    tryGit(["worktree", "remove", "--force", root], { cwd: session.scope }),
+  );
+}
+
+/** A commit on top of HEAD that no ref names. The worktree's own HEAD keeps it alive. */
+function commitDirtyTree(root: string, repository: Repository): Promise<{ tree: string; commit: string }> {
+  return withShadow({ root, repository, objects: join(repository.commonDir, "objects") }, async (shadow) => {
+    const { present, gone, unread } = await survey(shadow, root, stateInside(root));
+    const large = [...unread.keys()].filter((name) => {
+      const stats = statOf(root, name);
+      return stats && isReadable(root, name, stats);
+    });
+    await shadow.stage([...present, ...large], gone);
+    const tree = await shadow.writeTree();
+    return { tree, commit: await shadow.commit(tree, repository.head, "Your tree when errand made this worktree") };
+  });
+}
+
+/** A copy, never a link: the agent's `npm install` must not reach the user's node_modules. */
+function bringAlong(from: string, to: string): void {
+  if (!lstatSync(from, { throwIfNoEntry: false })) return;
+  cpSync(from, to, {
+    recursive: true,
+    force: false,
+    verbatimSymlinks: true,
+    preserveTimestamps: true,
+    mode: constants.COPYFILE_FICLONE,
+  });
+}

@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import { Failure } from "../../core/failure.ts";
+import { spelledOut } from "../../core/printable.ts";
+import { apply, diffOf, type Transferred, undo } from "../../operations/changes.ts";
+import { counted, printChanges } from "./summary.ts";
+import type { Style, Terminal } from "./terminal.ts";
+
+interface Json {
+  json?: boolean;
+}
+
+const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "dim", d: "bold" };
+
+export async function diffCommand(
+  { out, err }: Terminal,
+  reference: string,
+  { json, stat }: Json & { stat?: boolean },
+): Promise<void> {
+  const { patch, ...diff } = await diffOf(reference);
+  if (diff.leftOut.length > 0)
+    err.line(`errand: warning: these changed too, but are not in the patch: ${diff.leftOut.join(", ")}`, "yellow");
+  if (json) out.json({ ...diff, patch: patch.toString() });
+  else if (diff.changes.length === 0)
+    err.line(`errand: run ${diff.run} has no ${diff.inPlace ? "" : "unapplied "}changes.`, "dim");
+  else if (stat) printChanges(out, diff.changes);
+  // Exact bytes for git; on a terminal, nothing that a file could use to hide a line.
+  else if (!out.isTerminal) out.write(patch);
+  else for (const line of patch.toString().trimEnd().split(/\r?\n/)) out.line(spelledOut(line), STYLES[line.charAt(0)]);
+}
+
+export async function applyCommand(terminal: Terminal, reference: string, { json }: Json): Promise<void> {
+  const result = await apply(reference);
+  print(terminal, result, json, "Applied", "There is nothing to apply.");
+  if (result.changes.length > 0 && terminal.err.isTerminal)
+    terminal.err.line(`To take it back: errand undo ${result.run}`, "dim");
+}
+
+export async function undoCommand(
+  terminal: Terminal,
+  reference: string,
+  { json, yes }: Json & { yes?: boolean },
+): Promise<void> {
+  const { run, inPlace, changes, leftOut } = await diffOf(reference);
+  if (leftOut.length > 0)
+    terminal.err.line(
+      `errand: warning: these were not recorded, and stay as they are: ${leftOut.join(", ")}`,
+      "yellow",
+    );
+  if (inPlace && !yes && changes.length > 0) {
+    terminal.err.line(`Run ${run} worked in your own tree, so these changes may include yours:`);
+    printChanges(terminal.err, changes);
+    await confirm(terminal, "Undo them all?");
+  }
+  print(terminal, await undo(run), json, "Undone in", "There is nothing to undo.");
+}
+
+async function confirm({ input, err, isInteractive }: Terminal, question: string): Promise<void> {
+  if (!isInteractive)
+    throw new Failure("no_terminal", "This needs a yes.", { remedy: "Run it on a terminal, or add --yes." });
+  err.write(`${question} [y/N] `);
+  const [answer] = await Promise.race([once(input, "data"), once(input, "end")]);
+  input.pause();
+  if (/^y(es)?$/i.test(String(answer).trim())) return;
+  throw new Failure("cancelled", "Nothing was changed.", { remedy: "`errand diff` shows what would be undone." });
+}
+
+function print({ out }: Terminal, result: Transferred, json: boolean | undefined, done: string, nothing: string): void {
+  if (json) {
+    out.json(result);
+    return;
+  }
+  out.line(result.changes.length > 0 ? `${done} ${counted(result.changes.length, "file")}:` : nothing);
+  printChanges(out, result.changes);
+}
