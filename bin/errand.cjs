@@ -8,7 +8,10 @@ if (args.length === 1 && args[0] === "--version") {
   try {
     require("../lib/bundle.cjs").load("cli").main(args);
   } catch (error) {
-    console.error(error.message);
-    process.exitCode = 1;
+    const { message, remedy } = error;
+    if (!remedy) throw error;
+    if (args.includes("--json")) console.log(JSON.stringify({ error: { code: "host_sandbox", message, remedy } }));
+    console.error(`errand: ${message}\n  ${remedy}`);
+    process.exitCode = 127;
   }
 }

@@ -95,7 +95,7 @@ function build(target) {
   // Built aside and renamed, so that several first starts at once cannot load half a bundle.
   const draft = `${target}.${process.pid}`;
   try {
-    if (!target.startsWith(root)) fs.mkdirSync(path.dirname(target), { recursive: true, mode: 0o700 });
+    fs.mkdirSync(draft, { recursive: true, mode: target.startsWith(root) ? 0o755 : 0o700 });
     require("esbuild").buildSync({
       absWorkingDir: root,
       entryPoints: ENTRIES,
@@ -113,10 +113,10 @@ function build(target) {
   } catch (error) {
     fs.rmSync(draft, { recursive: true, force: true });
     if (fs.existsSync(target)) return target;
-    throw new Error(
-      `errand could not build itself in ${path.dirname(target)}: ${error.message}\n` +
-        "Run it once outside any sandbox, or set ERRAND_HOME to a folder that you can write.",
-    );
+    if (!["EACCES", "EPERM", "EROFS"].includes(error.code)) throw error;
+    throw Object.assign(new Error(`A sandbox or a file permission stops errand from building itself in ${target}.`), {
+      remedy: "Run it once outside the sandbox, or set ERRAND_HOME to a folder that you can write.",
+    });
   }
   dropStale(path.dirname(target));
   return target;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { KEY } from "./lab/home.ts";
 import { USAGE } from "./lab/protocols.ts";
-import { eventually, expectNothingLeft, newLab, until } from "./lab/testing.ts";
+import { eventually, expectNothingLeft, needsSandbox, newLab, until } from "./lab/testing.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
@@ -60,7 +60,7 @@ export function contract(
       outcome: "completed",
       answer: "refused",
       changes: [],
-      posture: { enforcedBy: ["agent"] },
+      posture: { enforcedBy: expect.arrayContaining(["agent"]) },
     });
     expect(receipt.denied).toHaveLength(confinesCommands ? 1 : 2);
     expect(receipt.denied[0].detail).toContain("a.txt");
@@ -118,6 +118,56 @@ export function contract(
     expect(receipt).toMatchObject({ outcome: "completed", denied: [], posture: { enforcedBy: [] } });
     expect(receipt.answer).toContain("[redacted]");
     expect(lab.sh(`grep -rl ${KEY} "$ERRAND_HOME" || true`)).toBe("");
+  });
+
+  test("readonly: the OS stops a shell write that gets past the agent, whose own state still works", async (context) => {
+    needsSandbox(context);
+    const lab = await open();
+    const first = await lab.run([
+      "--posture",
+      "readonly",
+      "--check",
+      "! touch a.txt 2>/dev/null",
+      "[[shell touch b.txt]] [[say one]]",
+    ]);
+
+    expect(first).toMatchObject({
+      outcome: "completed",
+      changes: [],
+      checks: [{ exitCode: 0 }],
+      posture: { enforcedBy: ["agent", "os"] },
+    });
+    expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=2" });
+  });
+
+  test("--sandbox: an autonomous shell writes in its worktree and nowhere else, and the session resumes", async (context) => {
+    needsSandbox(context);
+    const lab = await open();
+    const targets = [
+      lab.outside,
+      lab.path("original.txt"),
+      join(lab.home, "home.txt"),
+      lab.path(".git/hooks/pre-commit"),
+    ];
+    const first = await lab.run([
+      "-w",
+      "--sandbox",
+      "--posture",
+      "autonomous",
+      `[[shell touch inside ${targets.join(" ")}]] [[say one]]`,
+    ]);
+
+    expect(targets.filter(lab.exists)).toEqual([]);
+    expect(first).toMatchObject({
+      outcome: "completed",
+      changes: [{ path: "inside" }],
+      posture: { enforcedBy: ["os"] },
+    });
+    expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({
+      answer: "turns=2",
+      sandbox: expect.any(Array),
+    });
+    await expectNothingLeft(lab);
   });
 
   test("supervised: each edit and command waits, and happens only if it is approved", async () => {

@@ -30,7 +30,14 @@ export interface Usage {
 
 /** What happened, without its time. */
 export type Happening =
-  | { type: "started"; command: string[]; flags: string[]; agentTimeout: string | null; warm: boolean }
+  | {
+      type: "started";
+      command: string[];
+      sandbox?: string[];
+      flags: string[];
+      agentTimeout: string | null;
+      warm: boolean;
+    }
   | { type: "agent"; version?: string; model?: string; conversation?: string }
   | { type: "text"; text: string }
   | ({ type: "tool"; id: string; status: "started" | "done" | "failed" } & Action)
@@ -40,6 +47,10 @@ export type Happening =
   | ({ type: "denied"; late?: boolean } & Action)
   /** An amount to add, not a running total. */
   | ({ type: "usage" } & Partial<Usage>)
+  | { type: "check"; command: string; status: "started" }
+  | { type: "check"; command: string; status: "passed" | "failed"; exitCode: number | null; log: string }
+  /** Failed checks go back to the agent, for the `attempt`th time. */
+  | { type: "fix"; attempt: number }
   | { type: "retry"; message: string }
   | { type: "warning"; message: string }
   | { type: "end"; outcome: Outcome };

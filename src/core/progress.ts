@@ -37,6 +37,7 @@ export class Progress {
     switch (event.type) {
       case "started":
         receipt.command = event.command;
+        if (event.sandbox) receipt.sandbox = event.sandbox;
         receipt.posture.flags = event.flags;
         receipt.bound.agentTimeout = event.agentTimeout;
         break;
@@ -72,6 +73,14 @@ export class Progress {
           // Rounded, or a sum of costs shows binary noise.
           if (typeof amount === "number") receipt.usage[key] = +((receipt.usage[key] ?? 0) + amount).toFixed(9);
         }
+        break;
+      case "check":
+        if (event.status !== "started")
+          receipt.checks.push({ command: event.command, exitCode: event.exitCode, log: event.log });
+        break;
+      case "fix":
+        receipt.fixes = event.attempt;
+        receipt.checks = [];
         break;
       case "warning":
         if (receipt.warnings.length < MOST_LISTED && !receipt.warnings.includes(event.message)) {

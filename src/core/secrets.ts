@@ -1,5 +1,8 @@
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL/i;
-const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL|ID|NAME)$/i;
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL)S?(_|$)/i;
+const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL|ID|NAME)$|^GIT_CONFIG_KEY_/i;
+// A base64 key may start with a slash too, but has no dot, dash or underscore, and mixes capitals with digits.
+const LOOKS_LIKE_A_FILE =
+  /\.(json|pem|key|p12|crt|pub|txt)$|^[/~](?![a-z+/=]*(?:[A-Z][A-Za-z+/=]*\d|\d[a-z\d+/=]*[A-Z])[A-Za-z\d+/=]*$)/;
 // Shorter values ("true", "8192") would match ordinary text.
 const SHORTEST_SECRET = 12;
 const SIGN_IN_ADDRESS = /https:\/\/[^\s"\\]{1,200}\?[^\s"\\]{0,2000}code_challenge=[^\s"\\]*/g;
@@ -12,7 +15,7 @@ export class Secrets {
   constructor(env: Readonly<Record<string, string | undefined>>) {
     this.#values = Object.entries(env)
       .filter(([name]) => SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name))
-      .flatMap(([, value = ""]) => (value.length >= SHORTEST_SECRET && !/^[/~]/.test(value) ? [value] : []))
+      .flatMap(([, value = ""]) => (value.length >= SHORTEST_SECRET && !LOOKS_LIKE_A_FILE.test(value) ? [value] : []))
       .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
       .sort((a, b) => b.length - a.length);
   }

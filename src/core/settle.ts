@@ -27,6 +27,8 @@ export interface Evidence {
   /** Undefined without a schema; else null if the answer passed, or why it did not. */
   mismatch: string | null | undefined;
   changes: readonly Change[] | null;
+  /** Whether something changed that `changes` does not list: an ignored file, or git's own settings. */
+  changedUnlisted: boolean;
 }
 
 export interface Verdict {
@@ -87,9 +89,9 @@ function crashed({ ended, exit, stderr, progress }: Evidence): Problem | undefin
   };
 }
 
-function overstepped({ posture, confinesCommands, progress, changes }: Evidence): Problem | undefined {
+function overstepped({ posture, confinesCommands, progress, changes, changedUnlisted }: Evidence): Problem | undefined {
   const action = progress.did.edit ?? (confinesCommands ? undefined : progress.did.command);
-  if (posture !== "readonly" || !action || !changes?.length) return undefined;
+  if (posture !== "readonly" || !action || !(changes?.length || changedUnlisted)) return undefined;
   return {
     code: "posture_broken",
     message: `The run was readonly, yet the agent used ${named(action)} and the workspace changed.`,
@@ -97,9 +99,10 @@ function overstepped({ posture, confinesCommands, progress, changes }: Evidence)
   };
 }
 
-function blocked({ posture, progress, mismatch, changes }: Evidence): Problem | undefined {
+function blocked({ posture, progress, mismatch, changes, changedUnlisted }: Evidence): Problem | undefined {
   const silenced = progress.spokeSinceDenial || mismatch === null ? undefined : progress.lastDenial;
-  const fruitless = posture !== "readonly" && changes?.length === 0 ? progress.deniedEdit : undefined;
+  const fruitless =
+    posture !== "readonly" && changes?.length === 0 && !changedUnlisted ? progress.deniedEdit : undefined;
   const action = silenced ?? fruitless;
   if (!action) return undefined;
   return {

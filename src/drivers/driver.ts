@@ -23,6 +23,8 @@ export interface Driver {
   userSettings?: string;
   /** Files in a workspace that can start programs, and what becomes of them in a run that is not autonomous. */
   projectSettings?: { files: readonly string[]; fate: string };
+  /** What it must be able to write in a sandbox to keep its conversations and its login. A folder ends in a slash. */
+  state(home: string, env: Env): string[];
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
   /** What each posture holds with this agent, or, as `refused`, why nothing can hold it. */

@@ -14,6 +14,8 @@ export interface Agent {
   /** The names or paths of its program, and the arguments that come before the driver's own. */
   programs: readonly string[];
   args: string[];
+  /** More folders that it must be able to write in a sandbox. */
+  state: string[];
   model: string | null;
   effort: string | null;
   instructions: string | null;
@@ -36,6 +38,7 @@ export function knownAgents(config: Config): Agent[] {
       driver,
       programs: ownProgram.length > 0 ? ownProgram : binaries,
       args: command.slice(1),
+      state: entry.state ?? [],
       model: entry.model ?? (driver === "agy" ? config.agyDefaultModel : undefined) ?? null,
       effort: entry.effort ?? null,
       instructions: entry.instructions ?? null,

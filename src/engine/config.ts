@@ -18,6 +18,7 @@ const agentEntry = z
   .strictObject({
     driver: z.optional(z.enum(BUILT_IN)),
     command: z.optional(z.array(z.string()).check(z.minLength(1))),
+    state: z.optional(z.array(phrase)),
     model: z.optional(argument),
     effort: z.optional(argument),
     instructions: z.optional(phrase),

@@ -4,6 +4,7 @@ import { parseMoment } from "../core/duration.ts";
 import { Failure } from "../core/failure.ts";
 import { checkPrompt } from "../core/prompt.ts";
 import type { RunRequest } from "../core/request.ts";
+import { ifPresent } from "../system/files.ts";
 import { agentEnvironment } from "../system/host.ts";
 import { absolute, rootOf } from "../system/paths.ts";
 import { type Agent, defaultAgent, findAgent } from "./agents.ts";
@@ -11,14 +12,23 @@ import { type Attachments, readAttachments } from "./attachments.ts";
 import { type Config, loadConfig } from "./config.ts";
 import { parentLimits } from "./nesting.ts";
 import { compileSchema } from "./schema.ts";
+import type { RunRecord } from "./store/runs.ts";
 import { findSession, type Session, sessionOfConversation, unusedSessionId } from "./store/sessions.ts";
 import { needsRepository } from "./worktree/worktree.ts";
 
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LATEST_DATE = 8.64e15;
 
+/** What comes with a request from inside errand, and not from a user. */
+export interface Context {
+  /** Gives up on a run that has not reached its keeper yet. */
+  signal?: AbortSignal | undefined;
+  reviews?: RunRecord["reviews"];
+  announcement?: string | undefined;
+}
+
 /** What a request means, whether or not its agent turns out to be able to do it. */
-export interface Intent {
+export interface Intent extends Context {
   request: RunRequest;
   config: Config;
   agent: Agent;
@@ -29,11 +39,12 @@ export interface Intent {
   env: Record<string, string>;
   deadline: number;
   parent: ReturnType<typeof parentLimits>;
-  announcement: string | undefined;
+  /** Choices that errand made, which the user must hear of. */
+  announcements: string[];
 }
 
 /** Fills a request in from its session, the config and the defaults. Wrong usage throws; nothing is started or written. */
-export function interpret(request: RunRequest, now: number): Intent {
+export function interpret(request: RunRequest, now: number, context: Context = {}): Intent {
   checkPrompt(request.prompt);
   const config = loadConfig();
   const env = agentEnvironment(request.env ?? process.env);
@@ -47,7 +58,18 @@ export function interpret(request: RunRequest, now: number): Intent {
     : defaultAgent(config, env, request.attended ?? false);
   if (request.schema) compileSchema(request.schema);
 
+  if (request.fix && !request.checks?.length) {
+    throw new Failure("usage", "There is no check whose failure could be fixed.", {
+      remedy: "Add --check, or leave out --fix.",
+    });
+  }
+
   const last = earlier?.habits;
+  const vanished = request.addDirs ? [] : (last?.addDirs.filter((dir) => !existsSync(dir)) ?? []);
+  const announcements = [
+    announcement ?? context.announcement ?? [],
+    ...vanished.map((dir) => `The session's extra folder ${dir} is gone.`),
+  ].flat();
   const session: Session = {
     version: 1,
     id: earlier?.id ?? unusedSessionId(),
@@ -65,7 +87,10 @@ export function interpret(request: RunRequest, now: number): Intent {
       model: request.model ?? last?.model ?? agent.model,
       // An effort belongs to the model that it was chosen for.
       effort: request.effort ?? (request.model ? null : (last?.effort ?? agent.effort)),
-      addDirs: (request.addDirs ?? last?.addDirs ?? []).map((dir) => existingFolder(dir, "The extra folder")),
+      addDirs: (request.addDirs ?? last?.addDirs.filter((dir) => !vanished.includes(dir)) ?? []).map((dir) =>
+        existingFolder(dir, "The extra folder"),
+      ),
+      sandbox: request.sandbox ?? last?.sandbox ?? false,
       agentSandbox: request.agentSandbox ?? last?.agentSandbox ?? false,
     },
   };
@@ -79,12 +104,25 @@ export function interpret(request: RunRequest, now: number): Intent {
     typeof parent === "object" ? parent.deadline : LATEST_DATE,
   );
   const attachments = readAttachments(request.attachments ?? []);
-  return { request, config, agent, session, isNewSession: !earlier, attachments, env, deadline, parent, announcement };
+  return {
+    ...context,
+    request,
+    config,
+    agent,
+    session,
+    isNewSession: !earlier,
+    attachments,
+    env,
+    deadline,
+    parent,
+    announcements,
+  };
 }
 
 function existingFolder(path: string, role: string): string {
-  const full = absolute(path);
-  const stats = statSync(full, { throwIfNoEntry: false });
+  // Even this fails, in a folder that has been deleted.
+  const full = ifPresent(() => absolute(path)) ?? path;
+  const stats = ifPresent(() => statSync(absolute(path)));
   if (stats?.isDirectory()) return realpathSync.native(full);
   throw new Failure("usage", `${role} ${full} ${stats ? "is not a folder" : "does not exist"}.`, {
     remedy: "Check the path, or create the folder first.",

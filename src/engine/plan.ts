@@ -9,11 +9,13 @@ import { Secrets } from "../core/secrets.ts";
 import type { Driver, Settings } from "../drivers/driver.ts";
 import { DRIVERS, type DriverId } from "../drivers/index.ts";
 import { checkHostNetwork } from "../system/host.ts";
+import type { Confinement } from "../system/sandbox.ts";
 import { readUserJson } from "../system/user-text.ts";
 import { type Attachments, checkMedia } from "./attachments.ts";
 import { milliseconds } from "./config.ts";
+import { confinementOf, guaranteeOf } from "./confinement.ts";
 import type { Intent } from "./intent.ts";
-import { checkNesting } from "./nesting.ts";
+import { checkNesting, PARENT_VARIABLE, type Parent } from "./nesting.ts";
 import { modelsOf, type Program, probe, requireRecent } from "./probe.ts";
 import { layout } from "./store/layout.ts";
 import type { RunRecord } from "./store/runs.ts";
@@ -36,6 +38,12 @@ export interface Plan {
   deadline: number;
   maxTokens: number | null;
   depth: number;
+  parent: Parent | null;
+  checks: string[];
+  /** How many times a failed check may go back to the agent. */
+  fixes: number;
+  /** Null if the OS confines nothing. */
+  confinement: Confinement | null;
   /** Zero if the agent should end with the run. */
   keepWarmMs: number;
   keepLogsMs: number;
@@ -45,7 +53,7 @@ export interface Plan {
 
 /** A run's record before its agent has been looked at. */
 export function draftRecord(run: string, intent: Intent, now: number): RunRecord {
-  const { agent, session, deadline, request, announcement } = intent;
+  const { agent, session, deadline, request, announcements } = intent;
   const draft: Receipt = {
     version: 1,
     run,
@@ -67,13 +75,13 @@ export function draftRecord(run: string, intent: Intent, now: number): RunRecord
     checks: [],
     usage: { input: null, cached: null, output: null, costUsd: null },
     artifacts: [],
-    warnings: announcement ? [announcement] : [],
+    warnings: [...announcements],
     log: layout.run(run, "log"),
     startedAt: new Date(now).toISOString(),
     endedAt: null,
   };
   const title = oneLine(new Secrets(intent.env).hide(request.prompt.slice(0, 4000)), 100);
-  return { version: 1, keeper: null, title, scope: session.scope, draft };
+  return { version: 1, keeper: null, title, scope: session.scope, reviews: intent.reviews, draft };
 }
 
 /**
@@ -88,14 +96,24 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
   const driver: Driver = DRIVERS[agent.driver];
   const allowCommands =
     habits.posture === "edit" ? [...new Set([...config.allowCommands, ...habits.allowCommands])] : [];
-  checkNesting(parent, { posture: habits.posture, allowCommands });
+  const checks = (request.checks ?? []).map(
+    (check) => (Object.hasOwn(config.checks, check) && config.checks[check]) || check,
+  );
+  checkNesting(parent, {
+    session: session.id,
+    folders: [session.cwd, ...habits.addDirs],
+    posture: habits.posture,
+    allowCommands,
+    checks,
+  });
   checkHostNetwork(env);
 
   const program = await probe(agent, intent);
   draft.agent = { id: agent.id, version: program.version, path: program.path };
   requireRecent(agent, program);
   checkMedia(agent.id, driver, intent.attachments);
-  const guarantee = driver.guarantee(habits.posture, program.help);
+  const confinement = await confinementOf(intent, draft.workspace, program.path);
+  const guarantee = guaranteeOf(driver, habits.posture, program.help, confinement !== null);
   if ("refused" in guarantee) throw new Failure("unsupported", guarantee.refused, { remedy: guarantee.remedy });
 
   const settings: Settings = {
@@ -117,10 +135,10 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
     scratch,
     nonce: "",
   });
-  draft.posture.enforcedBy = guarantee.enforced ? ["agent"] : [];
+  draft.posture.enforcedBy = guarantee.enforcedBy;
   draft.warnings.push(...(trial.warnings ?? []));
   if (habits.posture !== "autonomous") {
-    if (!guarantee.enforced) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
+    if (guarantee.enforcedBy.length === 0) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
     draft.warnings.push(...projectWarnings(driver, [session.cwd, session.scope]));
   }
 
@@ -139,7 +157,11 @@ export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
     deadline,
     maxTokens: request.maxTokens ?? null,
     depth: typeof parent === "object" ? parent.depth + 1 : 1,
-    keepWarmMs: session.name === null ? 0 : milliseconds(config.keepWarm),
+    parent: typeof parent === "object" ? { run: parent.run, file: process.env[PARENT_VARIABLE] ?? "" } : null,
+    checks,
+    fixes: request.fix ?? 0,
+    confinement,
+    keepWarmMs: session.name === null || parent ? 0 : milliseconds(config.keepWarm),
     worktreeCopy: config.worktreeCopy,
     keepLogsMs: milliseconds(config.keepLogs),
   };

@@ -29,6 +29,7 @@ export interface Program {
 export interface Occasion {
   env: Env;
   deadline: number;
+  signal?: AbortSignal | undefined;
 }
 
 /** Finds an agent's program and learns its version and flags, once for each file and modification time. */
@@ -110,7 +111,13 @@ async function ask(
     // Not in the workspace, whose own settings some agents would load.
     const cwd = stateFolder();
     makeFolder(cwd);
-    return await capture(path, args, { cwd, env: { ...occasion.env, PWD: cwd }, timeoutMs, ...options });
+    return await capture(path, args, {
+      cwd,
+      env: { ...occasion.env, PWD: cwd },
+      timeoutMs,
+      signal: occasion.signal,
+      ...options,
+    });
   } catch (error) {
     if (!String((error as NodeJS.ErrnoException).syscall).startsWith("spawn")) throw error;
     throw new Failure("not_installed", `${path} cannot be started: ${messageOf(error)}`, {

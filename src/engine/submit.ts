@@ -8,7 +8,7 @@ import { startDetached } from "../system/detached.ts";
 import { explainDenial } from "../system/host.ts";
 import { newId } from "../system/ids.ts";
 import { errandVersion } from "../system/install.ts";
-import { type Intent, interpret } from "./intent.ts";
+import { type Context, type Intent, interpret } from "./intent.ts";
 import { leaseHolder } from "./keeper/lease.ts";
 import { type Greeting, tell } from "./keeper/protocol.ts";
 import { draftRecord, type Plan, plan } from "./plan.ts";
@@ -22,6 +22,12 @@ const LATE: Problem = {
   remedy: "Give a later --deadline or a longer --timeout, and check DEADLINE_EPOCH.",
 };
 
+const CANCELLED: Problem = {
+  code: "cancelled",
+  message: "The run was cancelled before it started.",
+  remedy: "Run it again.",
+};
+
 export interface Submission {
   record: RunRecord;
   /** The receipt of a run that never reached a keeper. */
@@ -29,20 +35,22 @@ export interface Submission {
 }
 
 /** Hands a request to its session's keeper. Once this resolves, the run no longer needs this process. */
-export async function submit(request: RunRequest): Promise<Submission> {
+export async function submit(request: RunRequest, context: Context = {}): Promise<Submission> {
   const now = Date.now();
-  const intent = interpret(request, now);
+  const intent = interpret(request, now, context);
   const record = draftRecord(unusedRunId(), intent, now);
   const isLate = (): boolean => Date.now() >= intent.deadline;
   try {
     if (isLate()) return refuse(intent, record, LATE);
     const planned = await plan(intent, record);
+    context.signal?.throwIfAborted();
     // Another caller has just started a session of this name, so this is a follow-up after all.
-    if (intent.isNewSession && !createSession(intent.session)) return await submit(request);
+    if (intent.isNewSession && !createSession(intent.session)) return await submit(request, context);
     const stored = await deliver(planned);
     return stored ? { record: stored } : refuse(intent, record, LATE);
   } catch (error) {
     const stored = readRun(record.draft.run);
+    if (!stored && context.signal?.aborted) return refuse(intent, record, CANCELLED);
     return stored ? { record: stored } : refuse(intent, record, isLate() ? LATE : problemOf(explainDenial(error)));
   }
 }

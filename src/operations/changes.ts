@@ -29,6 +29,7 @@ export interface Transferred {
 export async function diffOf(reference: string): Promise<Diff> {
   const record = authorOf(findRun(reference, scopeOf()));
   const { run, workspace } = record.draft;
+  await healTransfer(record.scope);
   const receipt = await currentReceipt(record);
   if (!workspace.worktree && !isOver(receipt.outcome)) throw stillRunning(run);
   const work = workOf(record);

@@ -2,6 +2,8 @@ import { existsSync, realpathSync, renameSync } from "node:fs";
 import { Failure } from "../core/failure.ts";
 import { type Fields, fields, parseJson } from "../core/json.ts";
 import { CONFIG_KEYS, type ConfigKey, loadConfig, readConfigFile, VARIABLES, validConfig } from "../engine/config.ts";
+import { withLock } from "../engine/lock.ts";
+import { layout } from "../engine/store/layout.ts";
 import { ifPresent, replace } from "../system/files.ts";
 import { configFile } from "../system/home.ts";
 
@@ -22,7 +24,11 @@ export function getSetting(key: string): unknown {
  * Stores a setting, or with no value removes it. The file changes only if all of it is then valid.
  * Returns the variable that outranks the setting, if one is set.
  */
-export function setSetting(key: string, value: string | undefined): string | undefined {
+export function setSetting(key: string, value: string | undefined): Promise<string | undefined> {
+  return withLock(layout.lock(configFile()), async () => store(key, value));
+}
+
+function store(key: string, value: string | undefined): string | undefined {
   const path = pathOf(key);
   const updated = withValue(fields(readConfigFile()), path, value === undefined ? undefined : typed(path, value));
   const content = JSON.stringify(updated, null, 2);

@@ -7,6 +7,7 @@ import type { Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { type Agent, findAgent, knownAgents, locate } from "../engine/agents.ts";
 import { loadConfig } from "../engine/config.ts";
+import { guaranteeOf } from "../engine/confinement.ts";
 import { probe, requireRecent } from "../engine/probe.ts";
 import { recentRuns, storedReceipt } from "../engine/store/runs.ts";
 import { makeFolder, remove } from "../system/files.ts";
@@ -15,6 +16,7 @@ import { configFile, stateFolder } from "../system/home.ts";
 import { checkHostNetwork, explainDenial } from "../system/host.ts";
 import { newId } from "../system/ids.ts";
 import { errandVersion } from "../system/install.ts";
+import { findSandbox } from "../system/sandbox.ts";
 import { run } from "./run.ts";
 
 const RUNS_SEARCHED = 200;
@@ -35,6 +37,8 @@ export interface Health {
   errand: string;
   node: string;
   git: string | null;
+  /** The program that confines runs, or why there is none. */
+  sandbox: { available: boolean; detail: string };
   config: string;
   state: string;
   /** What stops every run on this machine. */
@@ -58,16 +62,23 @@ export async function examine(): Promise<Health> {
     makeFolder(stateFolder());
     accessSync(stateFolder(), constants.W_OK);
   });
+  const sandbox = await findSandbox(process.env);
   const config = attempt(loadConfig);
   const errors = attempt(lastErrors);
   const agents = await Promise.all(
-    (config ? knownAgents(config) : []).map((agent) => examineAgent(agent, errors?.get(agent.id))),
+    (config ? knownAgents(config) : []).map((agent) =>
+      examineAgent(agent, "program" in sandbox, errors?.get(agent.id)),
+    ),
   );
   const git = await tryGit(["--version"], { cwd: tmpdir() }).catch(() => undefined);
   return {
     errand: errandVersion(),
     node: process.versions.node,
     git: /\d+\.\d+\.\d+/.exec(git?.stdout ?? "")?.[0] ?? null,
+    sandbox:
+      "program" in sandbox
+        ? { available: true, detail: sandbox.program }
+        : { available: false, detail: sandbox.missing },
     config: configFile(),
     state: stateFolder(),
     problems,
@@ -104,7 +115,11 @@ export async function prove(reference: string): Promise<Proof> {
   }
 }
 
-async function examineAgent(agent: Agent, lastError: AgentHealth["lastError"] = null): Promise<AgentHealth> {
+async function examineAgent(
+  agent: Agent,
+  confines: boolean,
+  lastError: AgentHealth["lastError"] = null,
+): Promise<AgentHealth> {
   const path = locate(agent, process.env) ?? null;
   const health: AgentHealth = {
     id: agent.id,
@@ -120,10 +135,10 @@ async function examineAgent(agent: Agent, lastError: AgentHealth["lastError"] = 
     health.version = program.version;
     requireRecent(agent, program);
     const postures = POSTURES.map((posture) => {
-      const held = DRIVERS[agent.driver].guarantee(posture, program.help);
+      const held = guaranteeOf(DRIVERS[agent.driver], posture, program.help, confines && posture === "readonly");
       return "refused" in held
         ? [posture, { available: false, enforcedBy: [], summary: held.refused }]
-        : [posture, { available: true, enforcedBy: held.enforced ? ["agent"] : [], summary: held.summary }];
+        : [posture, { available: true, enforcedBy: held.enforcedBy, summary: held.summary }];
     });
     return { ...health, postures: Object.fromEntries(postures) };
   } catch (error) {

@@ -3,6 +3,7 @@ import { Failure } from "../core/failure.ts";
 import { POSTURES } from "../core/posture.ts";
 import type { Receipt } from "../core/receipt.ts";
 import type { RunRequest } from "../core/request.ts";
+import type { Context } from "../engine/intent.ts";
 import { submit } from "../engine/submit.ts";
 import { argument, check, phrase } from "../engine/validation.ts";
 import type { RunHandle } from "./handle.ts";
@@ -20,13 +21,16 @@ const requestSchema: z.ZodMiniType<RunRequest> = z.strictObject({
   cwd: z.optional(path),
   addDirs: z.optional(z.array(path)),
   attachments: z.optional(z.array(path)),
-  timeoutMs: z.optional(z.number().check(z.positive())),
+  timeoutMs: z.optional(z.number().check(z.nonnegative())),
   deadline: z.optional(z.date()),
   maxTokens: z.optional(z.int().check(z.positive())),
   schema: z.optional(z.record(z.string(), z.unknown())),
   session: z.optional(phrase),
   conversation: z.optional(argument),
   worktree: z.optional(z.boolean()),
+  sandbox: z.optional(z.boolean()),
+  checks: z.optional(z.array(phrase)),
+  fix: z.optional(z.int().check(z.nonnegative())),
   agentSandbox: z.optional(z.boolean()),
   env: z.optional(z.record(z.string(), z.optional(z.string()))),
   attended: z.optional(z.boolean()),
@@ -36,7 +40,12 @@ const requestSchema: z.ZodMiniType<RunRequest> = z.strictObject({
  * Starts a run and resolves once its keeper has it. It throws a `Failure` only for a wrong request
  * or config; whatever else goes wrong, a missing agent too, is in the run's receipt.
  */
-export async function start(request: RunRequest): Promise<RunHandle> {
+export function start(request: RunRequest): Promise<RunHandle> {
+  return startWith(request, {});
+}
+
+/** @internal */
+export async function startWith(request: RunRequest, context: Context): Promise<RunHandle> {
   // zod takes only plain objects for records, and process.env is not one.
   const checked = check(requestSchema, request?.env ? { ...request, env: { ...request.env } } : request);
   if ("mismatch" in checked) {
@@ -44,7 +53,7 @@ export async function start(request: RunRequest): Promise<RunHandle> {
       remedy: "Correct it and ask again.",
     });
   }
-  const { record, refusal } = await submit(checked.value);
+  const { record, refusal } = await submit(checked.value, context);
   return handleOf(record, { refusal, attends: checked.value.attended });
 }
 

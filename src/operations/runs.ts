@@ -5,6 +5,7 @@ import type { Receipt } from "../core/receipt.ts";
 import { currentReceipt, growthOf } from "../engine/follow.ts";
 import { tell } from "../engine/keeper/protocol.ts";
 import { parentLimits } from "../engine/nesting.ts";
+import { withReviews } from "../engine/review.ts";
 import { readEvents } from "../engine/store/events.ts";
 import { layout } from "../engine/store/layout.ts";
 import { findRun, type RunRecord, recentRuns } from "../engine/store/runs.ts";
@@ -83,7 +84,7 @@ export function handleOf(
   { refusal, attends }: { refusal?: Receipt; attends?: boolean } = {},
 ): RunHandle {
   const { keeper, draft } = record;
-  const receipt = async (): Promise<Receipt> => refusal ?? currentReceipt(record);
+  const receipt = async (): Promise<Receipt> => refusal ?? withReviews(record, await currentReceipt(record));
   const handle: RunHandle = {
     id: draft.run,
     receipt,

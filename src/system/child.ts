@@ -37,6 +37,7 @@ export interface Capture extends Place {
   /** Ends the program as soon as its output is enough. */
   until?(output: Pick<Captured, "stdout" | "stderr">): boolean;
   keepStdinOpen?: boolean;
+  signal?: AbortSignal | undefined;
   /** latin1 keeps every byte, for file names that are not UTF-8. */
   encoding?: "utf8" | "latin1";
 }
@@ -60,11 +61,14 @@ export async function capture(program: string, args: readonly string[], options:
     output.timedOut = true;
     kill();
   }, options.timeoutMs);
+  options.signal?.addEventListener("abort", kill);
+  if (options.signal?.aborted) kill();
   try {
     const ended = await exit;
     return { ...output, ...ended };
   } finally {
     clearTimeout(timer);
+    options.signal?.removeEventListener("abort", kill);
     // Whatever still holds its pipes was left behind by it.
     if (child.stdout.readable || child.stderr.readable) kill();
     child.stdout.destroy();

@@ -190,6 +190,13 @@ describe("a readonly run is checked against the disk", () => {
     });
   });
 
+  test("even if git ignores the file", async () => {
+    const lab = await agyLab(play, { data: "write_file" });
+    lab.write(".git/info/exclude", "written.txt");
+
+    expect(await lab.json(["ask", "agy", "look"])).toMatchObject({ error: { code: "posture_broken" }, changes: [] });
+  });
+
   test("and warns of a change that its events do not explain", async () => {
     const lab = await agyLab(play);
 

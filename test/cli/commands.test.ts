@@ -218,3 +218,20 @@ test("`doctor` shows each agent's version, what each posture holds, and its last
   lab.configure("{");
   expect(await lab.json(["doctor"])).toMatchObject({ code: 1, problems: [{ code: "bad_config" }] });
 });
+
+test("settings that are made at the same time are all kept", async () => {
+  const lab = await newLab({ agents: [] });
+  await Promise.all(["a", "b", "c", "d", "e"].map((name) => lab.errand(["config", "set", `checks.${name}`, "true"])));
+
+  expect(Object.keys((await lab.json(["config"])).checks).sort()).toEqual(["a", "b", "c", "d", "e"]);
+});
+
+test("a result that cannot be written is not a success", async (context) => {
+  context.skip(!existsSync("/dev/full"), "needs /dev/full");
+  const lab = await agyLab();
+
+  expect(await lab.spawn("sh", ["-c", "errand run task > /dev/full"]).done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("ENOSPC"),
+  });
+});

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { installAgy } from "../lab/agy.ts";
-import { agyLab, newLab } from "../lab/testing.ts";
+import { agyLab, eventually, expectNothingLeft, newLab } from "../lab/testing.ts";
 
 test.for([
   ["an empty prompt", [""], /prompt is empty/],
@@ -120,4 +120,36 @@ test("a program in the workspace is not taken for the agent, though PATH names t
   expect(await lab.run(["-a", "agy", "hi"], { env: { PATH: `.::${lab.env.PATH}` } })).toMatchObject({
     outcome: "not_run",
   });
+});
+
+test("a new session's name is not taken for the start of an id in another repository", async () => {
+  const lab = await agyLab();
+  lab.sh("mkdir ../other");
+  const { session } = await lab.run(["-C", "../other", "one"]);
+
+  expect((await lab.run(["-s", session.slice(0, 4), "two"])).workspace.path).toBe(lab.workspace);
+  expect((await lab.run(["-s", session, "two"])).session).toBe(session);
+});
+
+test("a session goes on, with a warning, when its extra folder has been deleted", async () => {
+  const lab = await agyLab();
+  lab.sh("mkdir ../extra");
+  await lab.run(["-s", "work", "--add-dir", "../extra", "one"]);
+  lab.sh("rmdir ../extra");
+
+  expect(await lab.run(["-s", "work", "two"])).toMatchObject({
+    outcome: "completed",
+    warnings: [expect.stringContaining("is gone")],
+  });
+});
+
+test("Ctrl-C while a slow agent is being probed cancels at once", async () => {
+  const lab = await agyLab();
+  lab.write(join(lab.bin, "agy"), "#!/bin/sh\ntouch $HOME/probed; sleep 600\n");
+  const caller = lab.spawn("errand", ["run", "--json", "hi"]);
+  await eventually(() => lab.exists("../home/probed")).toBe(true);
+  caller.child.kill("SIGINT");
+
+  expect(await caller.done).toMatchObject({ code: 130 });
+  await expectNothingLeft(lab);
 });

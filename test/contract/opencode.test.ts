@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { contract } from "../contract.ts";
+import { withoutSandbox } from "../lab/testing.ts";
 
 const open = contract("opencode", { model: "mock/other", sentModel: "other" });
 
@@ -27,6 +28,7 @@ test("an unknown model is not run, and the remedy lists the real ones", async ()
 
 test("named in config as a plain ACP agent, it runs, and the receipt says that nothing held the posture", async () => {
   const lab = await open();
+  withoutSandbox(lab);
   lab.configure({ agents: { plain: { command: ["opencode", "acp"] } } });
   const receipt = await lab.run([
     "-a",

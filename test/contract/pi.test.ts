@@ -31,3 +31,9 @@ test("an effort that pi would lower for this model is not run", async () => {
     error: { message: expect.stringContaining('"high"') },
   });
 });
+
+test("a model that pi does not know is not run", async () => {
+  const lab = await open();
+
+  expect(await lab.run(["--model", "nope", "hello"])).toMatchObject({ outcome: "not_run" });
+});

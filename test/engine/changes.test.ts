@@ -132,7 +132,12 @@ describe("in a repository", () => {
       "echo b >> inner/a; echo c > c",
       ["added c 1 0", "modified inner/a 1 0"],
     ],
-    ["a repository that the agent makes", "true", "git init -q made; echo a > made/a", ["added made/a 1 0"]],
+    [
+      "a repository that the agent makes",
+      "true",
+      "git init -q made; echo b > made/.gitignore; echo a > made/b",
+      ["added made/.gitignore 1 0"],
+    ],
     [
       "a nested repository that the agent deletes",
       "git init -q inner; echo a > inner/a",

@@ -1,14 +1,6 @@
 import { expect, test } from "vitest";
+import { obey } from "../lab/agy.ts";
 import { agyLab, expectNothingLeft } from "../lab/testing.ts";
-
-/** Runs its prompt as a shell command, and answers with the output. */
-async function obey({ init, prompt, shell, tool, say, end }) {
-  init();
-  const output = await shell(prompt);
-  tool("run_command", { CommandLine: prompt });
-  say(output);
-  end();
-}
 
 const inner = async (lab, args) => JSON.parse((await lab.run(args)).answer);
 
@@ -49,4 +41,22 @@ test("a detached run that a turn started ends with that turn, and has a receipt"
 
   await expectNothingLeft(lab);
   expect((await lab.json(["show", answer.trim()])).outcome).toMatch(/^(cancelled|failed)$/);
+});
+
+test("a nested run may not write outside its parent's workspace, run a check that it could not, or join its session", async () => {
+  const lab = await agyLab(obey);
+  lab.sh("mkdir ../else sub");
+
+  for (const options of ["-C ../else", "--add-dir ..", "--check 'rm -r ..'", "-s last"]) {
+    expect(await inner(lab, [`errand run --json ${options} 'echo a'`])).toMatchObject({ error: { code: "nesting" } });
+  }
+  expect(await inner(lab, ["errand run --json -C sub 'echo a'"])).toMatchObject({ outcome: "completed" });
+});
+
+test("a nested run ends with its parent even in a session that was warm before it", async () => {
+  const lab = await agyLab(obey);
+  await lab.run(["-s", "warm", "true"]);
+  const { answer } = await lab.run(["errand run -d -s warm 'sleep 600'"]);
+
+  expect((await lab.json(["wait", answer.trim(), "--timeout", "30s"])).outcome).toMatch(/^(cancelled|failed)$/);
 });

@@ -41,12 +41,22 @@ export const echo = ({ init, say, end, prompt }) => {
   end();
 };
 
+/** Runs its prompt as a shell command, and answers with the output. */
+export const obey = async ({ init, prompt, shell, tool, say, end }) => {
+  init();
+  const output = await shell(prompt);
+  tool("run_command", { CommandLine: prompt });
+  say(output || "done");
+  end();
+};
+
 /**
  * Puts a stand-in for agy on the lab's PATH. `play` is sent to it as source, so it can use only its
  * argument (see stand-in.cjs) and `data`. Returns a way to read what the stand-in was asked.
  */
 export function installAgy(lab, play = echo, { path = join(lab.bin, "agy"), ...options } = {}) {
-  const callsFile = join(lab.dir, "agy-calls.jsonl");
+  // In agy's own state folder, which a sandbox leaves writable.
+  const callsFile = join(lab.write(join(lab.home, ".gemini/.keep"), ""), "../calls.jsonl");
   const setup = {
     version: "1.5.10",
     help: helpWith(),

@@ -39,9 +39,9 @@ const TOOLS = {
   },
 };
 
-/** Setting the result's `script` supplies directives for every prompt that has none. */
+/** Setting the result's `script` supplies directives for every prompt that has none; its `answer` outranks them all. */
 export async function startModel() {
-  const model = { requests: [], script: "" };
+  const model = { requests: [], script: "", answer: "" };
   const server = createServer(async (request, response) => {
     const [, agent, path] = /^\/([^/?]*)([^?]*)/.exec(request.url);
     const protocol = request.method === "POST" && TOOLS[agent] && PROTOCOLS[path];
@@ -53,7 +53,8 @@ export async function startModel() {
     // codex's newer models have one tool, which runs JavaScript that calls the others.
     const inCode = body.input?.some(({ type }) => type === "additional_tools");
     // A request with no tools is a side errand of the agent's, such as a title.
-    const move = inCode || body.tools?.length ? nextMove(agent, [{ user: model.script }, ...history]) : { text: "ok" };
+    const isScripted = (inCode || body.tools?.length) && !model.answer;
+    const move = isScripted ? nextMove(agent, [{ user: model.script }, ...history]) : { text: model.answer || "ok" };
     if (move.hang) return;
     if (move.status) return fail(response, move.status);
     response.writeHead(200, { "content-type": "text/event-stream" });

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
 import { installAgy } from "./agy.ts";
@@ -13,9 +13,16 @@ export async function newLab(options) {
   return lab;
 }
 
-/** A lab whose only agent is the stand-in for agy. */
-export async function agyLab(play, { git, ...options } = {}) {
+/** Makes a lab a machine on which the OS sandbox does not work. */
+export function withoutSandbox(lab) {
+  for (const name of ["bwrap", "sandbox-exec"])
+    chmodSync(lab.write(join(lab.bin, name), "#!/bin/sh\necho forbidden >&2; exit 1\n"), 0o755);
+}
+
+/** A lab whose only agent is the stand-in for agy. It has the OS sandbox only if asked to. */
+export async function agyLab(play, { git, sandbox = false, ...options } = {}) {
   const lab = await newLab({ agents: [], git });
+  if (!sandbox) withoutSandbox(lab);
   lab.configure({ agent: "agy" });
   return Object.assign(lab, installAgy(lab, play, options));
 }
@@ -49,3 +56,5 @@ export function recording(name) {
 export function needsRecordings(context) {
   context.skip(!hasRecordings, "needs recordings of agy: set AGY_RECORDINGS to their folder");
 }
+
+export const needsSandbox = (context) => needs(context, process.platform === "darwin" ? "sandbox-exec" : "bwrap");

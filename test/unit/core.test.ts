@@ -106,6 +106,16 @@ describe("secrets", () => {
     HOME: "/a/long/home/folder",
   });
 
+  test.for([
+    ["AWS_SECRET_ACCESS_KEY", "/JalrXUtnFEMI/K7MDENG/bPxRfiCY", "[redacted]"],
+    ["SSH_KEY", "/home/someone/.ssh/id_ed25519"],
+    ["GOOGLE_APPLICATION_CREDENTIALS", "credentials.json"],
+    ["GIT_CONFIG_KEY_0", "safe.directory"],
+    ["KEYBOARD_LAYOUT", "international"],
+  ])("%s is told from a key by its name and value", ([name, value, shown = value]) => {
+    expect(new Secrets({ [name]: value }).hide(value)).toBe(shown);
+  });
+
   test("a key is masked however the text is cut, and nothing else changes", async () => {
     const words = fc.array(fc.constantFrom("sk-sk-0123456789", "sk-", "s", " ", "8192", "a-long-file-name"));
     await fc.assert(

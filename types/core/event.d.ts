@@ -28,6 +28,7 @@ export interface Usage {
 export type Happening = {
     type: "started";
     command: string[];
+    sandbox?: string[];
     flags: string[];
     agentTimeout: string | null;
     warm: boolean;
@@ -59,6 +60,21 @@ export type Happening = {
  | ({
     type: "usage";
 } & Partial<Usage>) | {
+    type: "check";
+    command: string;
+    status: "started";
+} | {
+    type: "check";
+    command: string;
+    status: "passed" | "failed";
+    exitCode: number | null;
+    log: string;
+}
+/** Failed checks go back to the agent, for the `attempt`th time. */
+ | {
+    type: "fix";
+    attempt: number;
+} | {
     type: "retry";
     message: string;
 } | {

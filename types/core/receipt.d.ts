@@ -17,6 +17,26 @@ export interface Exit {
     code: number | null;
     signal: string | null;
 }
+export interface Check {
+    command: string;
+    exitCode: number | null;
+    log: string;
+}
+export interface Review {
+    /** The run whose work was reviewed. */
+    of: string;
+    /** The git tree that the reviewed diff led to. */
+    tree: string;
+    verdict: "approve" | "request_changes";
+    summary: string;
+    findings: {
+        file: string;
+        line: number | null;
+        message: string;
+    }[];
+    /** Whether the work has changed since. */
+    stale: boolean;
+}
 /** The evidence of a run. What is not known is null, never a guess or a zero. */
 export interface Receipt {
     version: 1;
@@ -37,6 +57,8 @@ export interface Receipt {
     };
     /** The exact argv; empty if the agent was never started. It holds neither the prompt nor a secret. */
     command: string[];
+    /** Present if the OS confined the run: the argv that went before `command`, and before each check. */
+    sandbox?: string[];
     /** `flags` are the arguments and settings that gave the posture; `enforcedBy` is empty if nothing holds it. */
     posture: {
         name: Posture;
@@ -68,11 +90,17 @@ export interface Receipt {
         tool: string;
         detail: string;
     }[];
-    checks: {
-        command: string;
-        exitCode: number | null;
-        log: string;
-    }[];
+    /** The last round of checks. `exitCode` is null for one that was stopped. */
+    checks: Check[];
+    /** Present if failed checks went back to the agent: how many times. */
+    fixes?: number;
+    /** Present if this run is a review that gave a verdict. */
+    review?: Review;
+    /** The reviews of this run's work, as they stand when the receipt is read. */
+    reviews?: (Pick<Review, "verdict" | "stale"> & {
+        run: string;
+        agent: string;
+    })[];
     /** For this run alone, however long its conversation is. */
     usage: Usage;
     /** Files that the run generated outside its workspace. */

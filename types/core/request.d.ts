@@ -31,6 +31,12 @@ export interface RunRequest {
     conversation?: string;
     /** Works in a private git worktree that starts from the user's tree as it is now. It holds for the whole session. */
     worktree?: boolean;
+    /** The OS confines writes to the workspace. Where it cannot, the run is `not_run`. */
+    sandbox?: boolean;
+    /** Shell commands, or names from config `checks`, that errand runs after the turn. The run passes only if they all do. */
+    checks?: string[];
+    /** How many times a failed check goes back to the agent. */
+    fix?: number;
     /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
     agentSandbox?: boolean;
     /** The agent's whole environment. Default: this process's. */

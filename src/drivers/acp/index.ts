@@ -12,6 +12,8 @@ export const acp: Driver = {
   binaries: [],
   install: "Install it, or correct its `command` in errand's config.",
   signIn: "Start the agent by itself once and sign in.",
+  // Config names it, for each agent.
+  state: () => [],
   guarantee: (posture) =>
     posture === "autonomous"
       ? UNRESTRICTED

@@ -22,6 +22,7 @@ export const agy: Driver = {
   oldest: OLDEST,
   readsHelp: true,
   userSettings: ".gemini/antigravity-cli/settings.json",
+  state: (home) => [`${home}/.gemini/`],
   guarantee,
   media: "by path",
   // agy drops the tail of a message near 192,000 bytes, without an error.

@@ -19,8 +19,9 @@ export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) =
       return hasRules
         ? { summary: "Deny rules for this run refuse writes, commands and MCP tools.", enforced: true }
         : {
-            refused: "This agy has no --settings, so nothing can stop it from writing.",
-            remedy: `${UPDATE}, or choose another agent.`,
+            refused:
+              "This agy has no --settings, and there is no OS sandbox here, so nothing can stop it from writing.",
+            remedy: `${UPDATE}, install bubblewrap, or choose another agent.`,
           };
     case "supervised":
       return {
@@ -49,10 +50,12 @@ export function permissionsOf(setup: Setup): { flags: string[]; warnings: string
   }
   const warnings = userSettings.toolPermission === "always-proceed" ? [ALWAYS_PROCEED] : [];
   const rules = (permissions: object): string[] => ["--settings", JSON.stringify({ permissions })];
-  if (posture !== "edit") return { flags: rules({ deny: ["write_file(*)", ...COMMANDS, ...OTHER_ACTIONS] }), warnings };
+  const hasRules = flagsOf(setup.help).has("--settings");
+  // Without rules, the engine has allowed this only because the OS holds it.
+  if (posture !== "edit")
+    return { flags: hasRules ? rules({ deny: ["write_file(*)", ...COMMANDS, ...OTHER_ACTIONS] }) : [], warnings };
 
   const mode = ["--mode", "accept-edits"];
-  const hasRules = flagsOf(setup.help).has("--settings");
   // A denial by rule lets the turn go on, where a prompt that nobody answers would end it.
   if (hasRules && allowCommands.length === 0)
     return { flags: [...mode, ...rules({ deny: [...COMMANDS, ...OTHER_ACTIONS] })], warnings };

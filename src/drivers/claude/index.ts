@@ -51,6 +51,7 @@ export const claude: Driver = {
     files: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
     fate: "claude reads that only in an autonomous run, since it can start programs.",
   },
+  state: (home, env) => [`${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/`, `${home}/.claude.json`],
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,

@@ -32,6 +32,7 @@ export const codex: Driver = {
   binaries: ["codex"],
   install: "Install or update it with `npm install -g @openai/codex`.",
   signIn: "Run `codex login`, or check the API key of its provider.",
+  state: (home, env) => [`${env.CODEX_HOME ?? `${home}/.codex`}/`],
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,

@@ -35,6 +35,13 @@ export const opencode: Driver = {
     files: ["opencode.json", "opencode.jsonc", ".opencode"],
     fate: "opencode takes settings from that only in an autonomous run, but loads any plugin there under every posture.",
   },
+  state: (home, env) =>
+    [
+      env.XDG_DATA_HOME ?? `${home}/.local/share`,
+      env.XDG_STATE_HOME ?? `${home}/.local/state`,
+      env.XDG_CACHE_HOME ?? `${home}/.cache`,
+      env.XDG_CONFIG_HOME ?? `${home}/.config`,
+    ].map((folder) => `${folder}/opencode/`),
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,

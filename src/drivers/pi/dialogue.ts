@@ -50,6 +50,8 @@ export class PiDialogue implements Dialogue {
   overhear(line: string): void {
     if (/^(No session found matching|Session found in different project)/.test(line)) {
       this.#wire.emit({ type: "trouble", code: "conversation_lost", message: line, fatal: true });
+    } else if (/^Error: Model .* not found/.test(line)) {
+      this.#refuse(`pi: ${line.slice("Error: ".length)}`);
     } else if (/^Warning: .*model/i.test(line)) {
       this.#wire.emit({ type: "warning", message: `pi: ${line}` });
     }

@@ -22,6 +22,7 @@ export const pi: Driver = {
   signIn: "Run `pi` and use /login, or set the API key of its provider.",
   // The first with --no-mcp. Much older ones never say that a turn has settled.
   oldest: "1.0.4",
+  state: (home, env) => [`${env.PI_CODING_AGENT_DIR ?? `${home}/.pi`}/`],
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,

@@ -148,14 +148,18 @@ async function compare(part: Part, folder: string, excluded: ReadonlySet<string>
   const all = [located(found, part.prefix)];
   for (const name of born.map(fromBytes)) {
     // A repository that the run created: everything in it is new.
-    const site = {
-      root: join(part.root, name),
-      store: join(folder, newId()),
-      prefix: `${part.prefix}${name}/`,
-      skipped: undefined,
-    };
+    const site = siteOf(join(part.root, name), folder, part.root);
     const tree = await Shadow.create(site.store, site.root).writeTree();
-    all.push(...(await compare({ ...site, kind: "folder", stamps: [], read: [], tree }, folder, excluded)));
+    const empty = { takenAt: 0, unread: [], ignoredFiles: [], ignoredFolders: [], controls: [], nested: [] };
+    const inner: Part = {
+      ...site,
+      ...empty,
+      kind: "repository",
+      tree,
+      commonDir: site.store,
+      prefix: part.prefix + site.prefix,
+    };
+    all.push(...(await compare(inner, folder, excluded)).map((each) => ({ ...each, warnings: [] })));
   }
   return all;
 }

@@ -9,6 +9,7 @@ import { stateFolder } from "../../system/home.ts";
 import { JsonLines } from "../../system/json-lines.ts";
 import { platform } from "../../system/platform/index.ts";
 import type { Tree } from "../../system/platform/platform.ts";
+import { confine } from "../../system/sandbox.ts";
 import { within } from "../../system/timing.ts";
 import { limitsFile, PARENT_VARIABLE } from "../nesting.ts";
 import type { Plan } from "../plan.ts";
@@ -27,6 +28,7 @@ export interface Listener {
 export class AgentProcess {
   readonly launch: Launch;
   readonly command: string[];
+  readonly sandbox: string[] | undefined;
   readonly dialogue: Dialogue;
   readonly lines: JsonLines;
   readonly tree: Tree;
@@ -54,8 +56,12 @@ export class AgentProcess {
       [PARENT_VARIABLE]: limitsFile(setup.scratch),
       [markerOf(keeper)]: "1",
     };
-    this.#child = platform.spawn(plan.program.path, this.command.slice(1), { cwd: setup.cwd, env });
-    const root = this.#child.pid === undefined ? undefined : platform.identify(this.#child.pid);
+    const jail = confine(plan.confinement, setup.scratch);
+    const [program = "", ...args] = [...jail.argv, ...this.command];
+    this.sandbox = plan.confinement ? jail.argv : undefined;
+    this.#child = platform.spawn(program, args, { cwd: setup.cwd, env: { ...env, ...jail.env } });
+    const root =
+      this.#child.pid === undefined ? undefined : { ...platform.identify(this.#child.pid), wraps: jail.wraps };
     replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root }));
     this.tree = platform.tree(markerOf(keeper), root);
 

@@ -9,17 +9,17 @@ import type { Job } from "./job.ts";
 import { prepareTurn } from "./message.ts";
 
 /** How long a stopped agent's tree has between the request to end and the kill. */
-const GRACE_MS = 10_000;
+export const GRACE_MS = 10_000;
 /** How long an agent has to leave by itself after its turn, and then its leftovers. */
 const PATIENCE_MS = 5000;
-const LEFTOVERS_MS = 2000;
+export const LEFTOVERS_MS = 2000;
 /** opencode runs git for a moment after each turn, and that is no leftover. */
 const SETTLING_MS = 500;
 
 /** The place of a session's one agent, which it keeps between runs while that is safe. */
 export class Berth {
-  readonly #keeper: string;
-  readonly #scratch: string;
+  readonly keeper: string;
+  readonly scratch: string;
   #agent: AgentProcess | undefined;
   /** Everything that the agent was started with. */
   #terms = "";
@@ -27,8 +27,8 @@ export class Berth {
   #identity: Extract<Signal, { type: "agent" }> = { type: "agent" };
 
   constructor(session: string, keeper: string) {
-    this.#keeper = keeper;
-    this.#scratch = layout.keeper(session, keeper, "scratch");
+    this.keeper = keeper;
+    this.scratch = layout.keeper(session, keeper, "scratch");
   }
 
   get isWarm(): boolean {
@@ -41,14 +41,19 @@ export class Berth {
   }
 
   /** Sends a run's prompt, to the warm agent or to a new one that resumes `conversation`. */
-  async begin(job: Job, conversation: string | null, hearing: Hearing): Promise<AgentProcess> {
+  async begin(job: Job, prompt: string, conversation: string | null, hearing: Hearing): Promise<AgentProcess> {
     const { plan, recorder } = job;
     const { settings, deadline, depth } = plan;
-    const { turn, inbox } = prepareTurn(plan, this.#scratch);
+    const { turn, inbox } = prepareTurn(
+      prompt === plan.prompt ? plan : { ...plan, prompt, attachments: { documents: [], media: [] } },
+      this.scratch,
+    );
     // A warm agent may not have been given the inbox.
     if (inbox.length > 0) await this.vacate();
-    handDown(this.#scratch, {
+    handDown(this.scratch, {
       run: job.id,
+      session: plan.record.draft.session,
+      folders: [settings.cwd, ...settings.addDirs],
       deadline,
       depth,
       posture: settings.posture,
@@ -63,13 +68,13 @@ export class Berth {
       conversation,
       deadlineInMs,
       timeLeftMs: plan.keepWarmMs > 0 ? null : deadlineInMs,
-      scratch: this.#scratch,
+      scratch: this.scratch,
       // A getter, so that node:crypto is loaded only for a driver that needs it.
       get nonce(): string {
         return crypto.randomUUID();
       },
     };
-    const agent = this.#agent ?? new AgentProcess(this.#keeper, plan, setup, hearing);
+    const agent = this.#agent ?? new AgentProcess(this.keeper, plan, setup, hearing);
     this.#agent = agent;
     this.#terms = termsOf(job);
     agent.listener = hearing;
@@ -77,7 +82,7 @@ export class Berth {
     hearing.expand = (text) => agent.lines.expand(text);
 
     const { flags, agentTimeout = null } = agent.launch;
-    recorder.record({ type: "started", command: agent.command, flags, agentTimeout, warm });
+    recorder.record({ type: "started", command: agent.command, sandbox: agent.sandbox, flags, agentTimeout, warm });
     if (warm) hearing.signal(this.#identity);
     agent.dialogue.send(turn);
     return agent;
@@ -109,5 +114,5 @@ export class Berth {
 }
 
 function termsOf({ plan }: Job): string {
-  return JSON.stringify([plan.driver, plan.program, plan.settings, plan.env]);
+  return JSON.stringify([plan.driver, plan.program, plan.settings, plan.env, plan.confinement]);
 }

@@ -22,7 +22,7 @@ export class Hearing implements Listener {
   /** Reads back a string that was too long to hold. */
   expand: (text: string) => Iterable<string> = (text) => [text];
   readonly #job: Job;
-  readonly #conversation: string | null;
+  readonly conversation: string | null;
   readonly #ended = deferred();
   #output = 0;
   #refusals = 0;
@@ -30,7 +30,7 @@ export class Hearing implements Listener {
   /** `conversation` is the one that this turn must continue, if any. */
   constructor(job: Job, conversation: string | null) {
     this.#job = job;
-    this.#conversation = conversation;
+    this.conversation = conversation;
   }
 
   get ended(): Promise<void> {
@@ -104,7 +104,7 @@ export class Hearing implements Listener {
   #identified(signal: Extract<Signal, { type: "agent" }>): void {
     const { recorder } = this.#job;
     const { conversation, model, version } = signal;
-    if (conversation && this.#conversation && conversation !== this.#conversation) {
+    if (conversation && this.conversation && conversation !== this.conversation) {
       this.#job.stop(
         this.#diagnose({ code: "conversation_lost", message: `the agent opened ${conversation} instead.` }),
       );
@@ -145,7 +145,7 @@ export class Hearing implements Listener {
     if (problem.code !== "conversation_lost") return problem;
     return {
       code: problem.code,
-      message: `The conversation ${this.#conversation} could not be resumed, so its context is lost: ${problem.message}`,
+      message: `The conversation ${this.conversation} could not be resumed, so its context is lost: ${problem.message}`,
       remedy: "Check the id and the folder that it began in, or start a new session.",
     };
   }

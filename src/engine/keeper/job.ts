@@ -2,9 +2,16 @@ import type { Socket } from "node:net";
 import type { Problem } from "../../core/failure.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { alarm, deferred } from "../../system/timing.ts";
+import { isGoing } from "../nesting.ts";
 import type { Plan } from "../plan.ts";
 import { Approvals } from "./approvals.ts";
 import { Recorder } from "./recorder.ts";
+
+const ORPHANED: Problem = {
+  code: "cancelled",
+  message: "The run that started this one has ended.",
+  remedy: "Wait for a nested run before the turn ends.",
+};
 
 /** One run in a keeper's hands, from the queue to its receipt. */
 export class Job {
@@ -18,6 +25,7 @@ export class Job {
   readonly #stopped = deferred();
   readonly #watchers = new Set<Socket>();
   readonly #disarm: () => void;
+  readonly #parentWatch: NodeJS.Timeout | undefined;
   #begun = false;
   #sealed = false;
 
@@ -28,6 +36,9 @@ export class Job {
     this.secrets = new Secrets(plan.env);
     this.recorder = new Recorder(draft, this.secrets, () => this.#wake());
     this.approvals = new Approvals(plan.settings, plan.attended, this.recorder);
+    const { parent } = plan;
+    // A keeper that was there before the parent is outside its tree, so nothing else would end this run with it.
+    if (parent) this.#parentWatch = setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200);
     this.#disarm = alarm(plan.deadline, () =>
       this.stop({
         code: "deadline",
@@ -58,6 +69,7 @@ export class Job {
   seal(): void {
     this.#sealed = true;
     this.#disarm();
+    clearInterval(this.#parentWatch);
     this.approvals.close();
   }
 

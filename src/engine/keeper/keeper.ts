@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { type Problem, problemOf } from "../../core/failure.ts";
 import { Secrets } from "../../core/secrets.ts";
-import { listFolder, readText, remove, replace } from "../../system/files.ts";
+import { append, listFolder, readText, remove, replace } from "../../system/files.ts";
 import { explainDenial } from "../../system/host.ts";
 import { errandVersion } from "../../system/install.ts";
 import { firstMessage, sendMessage } from "../../system/socket.ts";
@@ -86,6 +86,7 @@ export class Keeper {
     try {
       addRun(this.#session, plan.record.draft.run);
       createRun({ ...plan.record, keeper: this.#id }, new Secrets(plan.env).hide(plan.prompt));
+      if (plan.record.reviews) append(layout.run(plan.record.reviews.run, "reviews"), `${plan.record.draft.run}\n`);
       updateSession(this.#session, { habits: plan.habits });
       job = new Job(plan);
     } catch (error) {

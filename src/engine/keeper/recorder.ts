@@ -9,7 +9,7 @@ import { replaceAnswer } from "../store/answer.ts";
 import { describeEvent, eventLine, logLine } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 
-const LARGEST_LOG = 64 * 2 ** 20;
+export const LARGEST_LOG = 64 * 2 ** 20;
 const LONGEST_TEXT_EVENT = 32_768;
 
 type Stream = "stdout" | "stderr";
@@ -83,6 +83,12 @@ export class Recorder {
     this.#flushSoon();
   }
 
+  /** Makes all that was said so far readable from the answer file. */
+  flush(): void {
+    this.endMessage();
+    this.#files.answer.flush();
+  }
+
   /** Ends the recording. The answer file then holds all of the run's text. */
   close(): void {
     this.endMessage();
@@ -91,7 +97,7 @@ export class Recorder {
     for (const file of Object.values(this.#files)) file.close();
   }
 
-  /** The run's closing message: the one that the agent stated, or else its last. Only after `close`. */
+  /** The run's closing message: the one that the agent stated, or else its last. Only after `flush`. */
   *closingMessage(stated: Iterable<string> | undefined): Generator<string> {
     if (!stated) {
       yield* readPieces(layout.run(this.#run, "answer"), this.#closingAt);

@@ -54,6 +54,10 @@ export function describeEvent(event: Happening): string | undefined {
       return logLine(event.allowed ? "approved" : "not approved");
     case "denied":
       return logLine(`denied ${event.tool}: ${event.detail}`);
+    case "check":
+      return logLine(`check ${event.status}: ${event.command}`);
+    case "fix":
+      return logLine(`sending the failure back, attempt ${event.attempt}`);
     case "retry":
     case "warning":
       return logLine(`${event.type}: ${event.message}`);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readPieces, readText, remove, replace, sizeOf } from "../../system/files.ts";
 import { layout, type RunFile } from "./layout.ts";
 
-const LOGS: RunFile[] = ["log", "events", "stdout", "stderr", "agentLog"];
+const LOGS: RunFile[] = ["log", "events", "stdout", "stderr", "agentLog", "checks"];
 const BATCH_BYTES = 4096;
 
 /**

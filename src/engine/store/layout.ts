@@ -15,6 +15,8 @@ const RUN_FILES = {
   agentLog: "agent.log",
   answer: "answer.txt",
   overlaps: "overlaps",
+  checks: "checks",
+  reviews: "reviews",
   snapshot: "snapshot",
   receipt: "receipt.json",
 } as const;
@@ -40,7 +42,6 @@ export const layout = {
   sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
   conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
   worktree: (session: string): string => at("worktrees", session),
-  /** Both are for one of the user's repositories or folders. */
   lock: (path: string): string => at("scopes", digest(path), "lock"),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   temporary: (name: string): string => at("tmp", name),

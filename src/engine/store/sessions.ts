@@ -12,6 +12,7 @@ export interface Habits {
   model: string | null;
   effort: string | null;
   addDirs: string[];
+  sandbox?: boolean;
   agentSandbox: boolean;
 }
 
@@ -74,8 +75,11 @@ export function findSession(reference: string, scope: string): Session | undefin
   if (reference === "last") return readSession(findRun(reference, scope).draft.session);
   const named = follow(layout.sessionName(scope, reference));
   if (named || reference.length < SHORTEST_PREFIX) return named;
-  const byId = readSession(matchId(reference, layout.sessions(), "session") ?? "-");
-  return byId ?? readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-");
+  const byId =
+    readSession(matchId(reference, layout.sessions(), "session") ?? "-") ??
+    readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-");
+  // A new name such as a ticket number must not lead into some other repository's session.
+  return byId?.scope === scope || reference.length === byId?.id.length ? byId : undefined;
 }
 
 export function sessionOfConversation(conversation: string, scope: string): Session | undefined {

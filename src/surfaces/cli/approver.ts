@@ -61,7 +61,7 @@ export class Approver {
     let asking = true;
     const stop = (): void => {
       asking = false;
-      input.off("data", answer).pause();
+      input.off("data", answer).off("end", giveUp).pause();
     };
     const answer = (line: Buffer): void => {
       // What was typed before the question appeared is no answer to it.
@@ -72,17 +72,19 @@ export class Approver {
       stop();
       void this.#handle.decide(/^y(es)?$/i.test(String(line).trim()), id);
     };
+    const giveUp = (): void => err.line(`\n${adviceFor(this.#handle.id, id)}`);
+    if (input.readableEnded) return this.#advise({ id });
     err.write(QUESTION);
     // A terminal that closes gives an error or an end. Neither is a decision.
     if (input.listenerCount("error") === 0) input.on("error", () => {});
-    input.on("data", answer).resume();
+    input.on("data", answer).on("end", giveUp).resume();
     return () => {
       if (asking) err.line();
       stop();
     };
   }
 
-  #advise({ id }: Approval): () => void {
+  #advise({ id }: Pick<Approval, "id">): () => void {
     this.#terminal.err.line(adviceFor(this.#handle.id, id));
     return () => {};
   }

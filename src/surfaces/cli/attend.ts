@@ -7,7 +7,7 @@ import { alarm } from "../../system/timing.ts";
 import { Approver } from "./approver.ts";
 import { LiveView } from "./live.ts";
 import type { Signals } from "./signals.ts";
-import { printClosing, printOutcome } from "./summary.ts";
+import { printClosing, printOutcome, printReview } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
 export interface Reporting {
@@ -21,14 +21,16 @@ export interface Attendance extends Reporting {
   /** Whether this command started the run. Only then does Ctrl-C cancel it. */
   owns: boolean;
   timeoutMs?: number | undefined;
+  /** The answer will be JSON, which is printed once it has been validated and not as it comes. */
+  structured?: boolean;
 }
 
 /** Follows a run until it ends or this process must leave, prints its result, and returns the exit code. */
 export async function attend(terminal: Terminal, handle: RunHandle, options: Attendance): Promise<number> {
   const { signals, owns, timeoutMs, json, events, quiet } = options;
-  const { startedAt, outcome, structured } = await handle.receipt();
+  const { startedAt, outcome } = await handle.receipt();
   const isLive = terminal.err.isTerminal && !quiet && (owns || !isOver(outcome));
-  const showsText = isLive && terminal.out.isTerminal && !json && !events && structured === null;
+  const showsText = isLive && terminal.out.isTerminal && !json && !events && !options.structured;
   const view = isLive ? new LiveView(terminal, Date.parse(startedAt), showsText) : undefined;
   const approver = new Approver(terminal, handle, view);
   const disarm = timeoutMs === undefined ? undefined : alarm(Date.now() + timeoutMs, () => signals.leave());
@@ -63,7 +65,8 @@ export async function report(
   const { out, err } = terminal;
   if (events) out.write(`${printableJson(receipt)}\n`);
   else if (json) out.json(receipt);
-  else if (receipt.structured !== null) out.json(receipt.structured);
+  else if (receipt.review) printReview(out, receipt.review);
+  else if (receipt.structured !== null && !shown) out.json(receipt.structured);
   else if (!shown && isOver(receipt.outcome)) await printAnswer(terminal, receipt);
 
   if (err.isTerminal && !quiet) printClosing(err, receipt);

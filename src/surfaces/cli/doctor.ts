@@ -18,6 +18,7 @@ export async function doctorCommand(
     out.table([
       ["errand", `${health.errand}, on Node ${health.node}`],
       ["git", health.git ?? "not installed, so changes have no line counts"],
+      ["sandbox", health.sandbox.available ? health.sandbox.detail : `none: ${health.sandbox.detail}`],
       ["config", health.config],
       ["state", health.state],
     ]);

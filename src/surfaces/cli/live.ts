@@ -38,6 +38,15 @@ export class LiveView {
       if (event.status === "started") this.note(`→ ${event.tool} ${event.detail}`);
     } else if (event.type === "denied") {
       this.note(`✗ denied: ${event.tool} ${event.detail}`, "yellow");
+    } else if (event.type === "check") {
+      this.#activity = `checking: ${event.command}`;
+      if (event.status !== "started")
+        this.note(
+          `${event.status === "passed" ? "✓" : "✗"} ${event.command}`,
+          event.status === "passed" ? "green" : "red",
+        );
+    } else if (event.type === "fix") {
+      this.note(`↻ sending the failure back (${event.attempt})`, "yellow");
     } else if (event.type === "retry") {
       this.note(`↻ retrying: ${event.message}`, "yellow");
     } else if (event.type === "started") {

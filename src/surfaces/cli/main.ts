@@ -11,6 +11,13 @@ const WRONG_USAGE: FailureCode[] = ["usage", "bad_config", "not_found", "no_term
 
 export async function main(args: string[]): Promise<void> {
   const terminal = new Terminal(process);
+  process.on("exit", () => {
+    if (!terminal.out.failure) return;
+    terminal.err.line(
+      `errand: the result could not be written: ${terminal.out.failure.message}. \`errand show\` has any receipt.`,
+    );
+    process.exitCode ||= 1;
+  });
   try {
     const program = buildProgram(terminal, (code) => {
       process.exitCode = code;

@@ -14,6 +14,7 @@ Examples:
 
 Exit codes:
   0 completed   1 failed or lost   2 wrong usage   3 quota   4 needs a login   5 blocked
+  6 a check failed or a review asks for changes
   75 still running or waiting   124 timed out   127 not run   130 cancelled`;
 
 /** The command line. Each command's code loads only when that command is used. */
@@ -33,10 +34,8 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
       .addOption(json("print the receipt").conflicts("events"))
       .option("--events", "print events as JSON lines, and the receipt last")
       .option("-q, --quiet", "print no progress");
-  const choosing = (target: Command): Command =>
+  const tasking = (target: Command): Command =>
     target
-      .option("--model <name>", "see `errand models`")
-      .option("--effort <level>", "how hard the model thinks")
       .option("-C, --cwd <dir>", "the workspace (default: this folder)")
       .option("--add-dir <dir>", "another folder for the workspace; repeatable", collect)
       .option("--attach <file>", "a text file or image to send along; repeatable", collect)
@@ -48,22 +47,35 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
         parseMoment(value, "--deadline"),
       )
       .option("--max-tokens <n>", "stop past this many input and output tokens", wholeNumber)
+      .option("--effort <level>", "how hard the model thinks");
+  const choosing = (target: Command): Command =>
+    tasking(target)
+      .option("--model <name>", "see `errand models`")
       .option("--schema <file>", "a JSON Schema that the answer must pass")
       .option("-s, --session <name>", "continue this session, or start it under this name")
       .option("--conversation <id>", "continue a conversation by the agent's own id")
       .option("--agent-sandbox", "turn on the agent's own sandbox for commands")
       .option("-d, --detach", "print the run's id and leave it running");
 
+  const working = (target: Command): Command =>
+    target
+      .addOption(
+        new Option("--posture <posture>", "what the agent may do (default: config `posture`, else edit)").choices(
+          POSTURES,
+        ),
+      )
+      .option("--allow-command <start>", "under edit, a command that starts so may run; repeatable", collect)
+      .option("--sandbox", "the OS confines writes to the workspace")
+      .option("--check <command>", "run this afterwards, and fail unless it passes; repeatable", collect)
+      .option("--fix <n>", "send failed checks back to the agent, up to this many times", (value) =>
+        value === "0" ? 0 : wholeNumber(value),
+      );
+
   const run = command("run", "hand a task to an agent")
     .argument("[prompt]", "the task; read from stdin if it is `-` or left out")
     .option("-a, --agent <name>", "see `errand agents` (default: config `agent`)")
-    .addOption(
-      new Option("--posture <posture>", "what the agent may do (default: config `posture`, else edit)").choices(
-        POSTURES,
-      ),
-    )
-    .option("-w, --worktree", "work in a private copy of your tree; see `diff` and `apply`")
-    .option("--allow-command <start>", "under edit, a command that starts so may run; repeatable", collect);
+    .option("-w, --worktree", "work in a private copy of your tree; see `diff` and `apply`");
+  working(run);
   reporting(choosing(run)).action(async (prompt, options) =>
     exit(await (await import("./run.ts")).runCommand(terminal, prompt, options)),
   );
@@ -127,6 +139,22 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
     .option("-y, --yes", "do not ask, for a run that worked in place")
     .addOption(json("print what changed"))
     .action(async (reference, options) => (await changes()).undoCommand(terminal, reference, options));
+
+  reporting(command("review", "have another agent review a run's change").argument("<run>", RUN))
+    .option("-a, --agent <name>", "default: an installed agent other than the author")
+    .option("--model <name>", "see `errand models`")
+    .option("--effort <level>", "how hard the model thinks")
+    .option("--timeout <duration>", "stop after this long (default: 30m)", (value) => parseDuration(value, "--timeout"))
+    .action(async (reference, options) =>
+      exit(await (await import("./review.ts")).reviewCommand(terminal, reference, options)),
+    );
+  const race = command("race", "give one task to several agents, each in its own worktree")
+    .argument("[prompt]", "the task; read from stdin if it is `-` or left out")
+    .option("-a, --agent <name>", "an agent; give two or more", collect);
+  tasking(working(race))
+    .option("--first", "cancel the rest when one passes")
+    .addOption(json("print the receipts, best first"))
+    .action(async (prompt, options) => exit(await (await import("./race.ts")).raceCommand(terminal, prompt, options)));
 
   const agents = (): Promise<typeof import("./agents.ts")> => import("./agents.ts");
   command("agents", "list the agents that can be asked for")

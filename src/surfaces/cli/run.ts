@@ -3,7 +3,7 @@ import { isFields } from "../../core/json.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import { LARGEST_PROMPT, promptTooLong } from "../../core/prompt.ts";
 import type { RunRequest } from "../../core/request.ts";
-import { start } from "../../operations/run.ts";
+import { startWith } from "../../operations/run.ts";
 import { absolute } from "../../system/paths.ts";
 import { decodeUserText, readUserFile, readUserJson } from "../../system/user-text.ts";
 import { attend, type Reporting, report } from "./attend.ts";
@@ -22,6 +22,8 @@ type Passed = Pick<
   | "session"
   | "conversation"
   | "worktree"
+  | "sandbox"
+  | "fix"
   | "agentSandbox"
 >;
 
@@ -29,6 +31,7 @@ export interface RunOptions extends Passed, Reporting {
   allowCommand?: string[];
   addDir?: string[];
   attach?: string[];
+  check?: string[];
   file?: string;
   timeout?: number;
   schema?: string;
@@ -40,26 +43,24 @@ export async function runCommand(
   argument: string | undefined,
   options: RunOptions,
 ): Promise<number> {
-  const { allowCommand, addDir, attach, file, timeout, schema, detach, json, events, quiet, ...passed } = options;
-  const request: RunRequest = {
-    ...passed,
-    allowCommands: allowCommand,
-    addDirs: addDir,
-    attachments: attach,
-    timeoutMs: timeout,
-    schema: schema === undefined ? undefined : readSchema(schema),
-    prompt: await readPrompt(terminal, argument, file),
-    attended: terminal.isInteractive && !detach,
-  };
+  const { detach, json, events, quiet, ...rest } = options;
+  const request = { ...(await requestOf(terminal, argument, rest)), attended: terminal.isInteractive && !detach };
   // From here on a signal must not kill this process before the run's id is out.
   const signals = new Signals();
-  const handle = await start(request);
+  const handle = await startWith(request, { signal: signals.interrupted });
   const receipt = await handle.receipt();
   // First of all output, so that a caller which is cut off can still find its run.
   if (!quiet) terminal.err.line(`errand: run ${handle.id} (${receipt.agent.id}, ${receipt.posture.name})`, "dim");
 
   if (!detach || signals.interrupted.aborted)
-    return attend(terminal, handle, { json, events, quiet, signals, owns: true });
+    return attend(terminal, handle, {
+      json,
+      events,
+      quiet,
+      signals,
+      owns: true,
+      structured: request.schema !== undefined,
+    });
   const neverStarted = isOver(receipt.outcome) && receipt.command.length === 0;
   if (neverStarted) await report(terminal, receipt, { json, events });
   else if (json || events) await report(terminal, receipt, { json, events, quiet: true });
@@ -67,6 +68,24 @@ export async function runCommand(
   if (!quiet && !neverStarted)
     for (const warning of receipt.warnings) terminal.err.line(`errand: warning: ${warning}`, "yellow");
   return neverStarted ? EXIT_CODES[receipt.outcome] : 0;
+}
+
+export async function requestOf(
+  terminal: Terminal,
+  argument: string | undefined,
+  options: Omit<RunOptions, keyof Reporting | "detach">,
+): Promise<RunRequest> {
+  const { allowCommand, addDir, attach, check, file, timeout, schema, ...passed } = options;
+  return {
+    ...passed,
+    allowCommands: allowCommand,
+    addDirs: addDir,
+    attachments: attach,
+    checks: check,
+    timeoutMs: timeout,
+    schema: schema === undefined ? undefined : readSchema(schema),
+    prompt: await readPrompt(terminal, argument, file),
+  };
 }
 
 async function readPrompt(

@@ -2,7 +2,7 @@ import { formatDuration } from "../../core/duration.ts";
 import type { Usage } from "../../core/event.ts";
 import { isOver, type Outcome } from "../../core/outcome.ts";
 import { oneLine, spelledOut } from "../../core/printable.ts";
-import type { Change, Receipt } from "../../core/receipt.ts";
+import type { Change, Receipt, Review } from "../../core/receipt.ts";
 import { sessionToContinue } from "../../operations/runs.ts";
 import { adviceFor, printApproval } from "./approver.ts";
 import type { Output, Style } from "./terminal.ts";
@@ -61,19 +61,39 @@ export function printReceipt(output: Output, receipt: Receipt): void {
     ["conversation", receipt.conversation ?? ""],
     ["started", `${receipt.startedAt} (${elapsedOf(receipt)})`],
     ["usage", usageOf(receipt.usage)],
+    ["fixes", receipt.fixes ? `${counted(receipt.fixes, "failure")} sent back` : ""],
     ["changes", changes ? counted(changes.length, "file") : ""],
     ["log", receipt.log ?? ""],
   ];
   output.table(rows.filter(([, value]) => value !== "").map(([label, value]) => [[label, "dim"], value]));
   printChanges(output, changes ?? []);
+  for (const { command, exitCode } of receipt.checks) {
+    output.line(`  check ${exitCode === 0 ? "passed" : "failed"}: ${command}`, exitCode === 0 ? "green" : "red");
+  }
+  for (const { run: by, agent: reviewer, verdict, stale } of receipt.reviews ?? []) {
+    output.line(
+      `  review ${by} by ${reviewer}: ${verdict}${stale ? " (stale: the work has changed since)" : ""}`,
+      stale ? "yellow" : undefined,
+    );
+  }
   for (const { tool, detail } of denied) output.line(`  denied: ${tool} ${oneLine(detail, 200)}`, "yellow");
   printTrouble(output, receipt);
   if (approval) {
     printApproval(output, approval);
     output.line(adviceFor(run, approval.id));
   }
-  if (receipt.structured !== null) output.line(`\n${JSON.stringify(receipt.structured, null, 2)}`);
+  if (receipt.review) printReview(output, receipt.review);
+  else if (receipt.structured !== null) output.line(`\n${JSON.stringify(receipt.structured, null, 2)}`);
   else if (answer.trim()) output.line(`\n${answer.trimEnd()}`);
+}
+
+export function printReview(output: Output, { verdict, summary, findings, stale }: Review): void {
+  output.line(
+    `${verdict}${stale ? " (stale: the work has changed since)" : ""}: ${summary}`,
+    verdict === "approve" && !stale ? "green" : "yellow",
+  );
+  for (const { file, line, message } of findings)
+    output.line(`  ${file}${line === null ? "" : `:${line}`}: ${message}`);
 }
 
 export function elapsedOf({ startedAt, endedAt }: Pick<Receipt, "startedAt" | "endedAt">): string {
@@ -98,7 +118,7 @@ function printTrouble(output: Output, { warnings, error }: Receipt): void {
   if (error.resetsAt) output.line(`  The quota comes back at ${error.resetsAt}.`);
 }
 
-function usageOf({ input, cached, output, costUsd }: Usage): string {
+export function usageOf({ input, cached, output, costUsd }: Usage): string {
   const parts = [
     input !== null && `${input} in`,
     cached !== null && cached > 0 && `${cached} cached`,

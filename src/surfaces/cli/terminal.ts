@@ -9,6 +9,8 @@ export type Style = keyof typeof STYLES;
 /** One of a command's two outputs. Only `paint` puts an escape on it. */
 export class Output {
   readonly isTerminal: boolean;
+  /** Why output was lost, if it was. */
+  failure: Error | undefined;
   readonly #stream: NodeJS.WriteStream;
   readonly #colours: boolean;
 
@@ -17,7 +19,9 @@ export class Output {
     this.isTerminal = stream.isTTY === true;
     this.#colours = this.isTerminal && !env.NO_COLOR && env.TERM !== "dumb";
     // A reader that has left, as `| head` does, is no reason to fail or to stop the run.
-    stream.on("error", () => {});
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (!["EPIPE", "ECONNRESET", "EIO"].includes(error.code ?? "")) this.failure = error;
+    });
   }
 
   get width(): number {

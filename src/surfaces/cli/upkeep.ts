@@ -13,7 +13,11 @@ const WORDS_AFTER = new Map([
   ["path", 0],
 ]);
 
-export function configCommand({ out, err }: Terminal, words: string[], { json }: { json?: boolean }): void {
+export async function configCommand(
+  { out, err }: Terminal,
+  words: string[],
+  { json }: { json?: boolean },
+): Promise<void> {
   const [verb, key = "", value] = words;
   const plain = (setting: unknown): string =>
     typeof setting === "string" ? setting : setting === null ? "" : JSON.stringify(setting);
@@ -35,7 +39,7 @@ export function configCommand({ out, err }: Terminal, words: string[], { json }:
     if (backup) err.line(`errand: the old config is now ${backup}`);
     if (json) out.json(showConfig());
   } else {
-    const variable = setSetting(key, value);
+    const variable = await setSetting(key, value);
     if (variable) err.line(`errand: warning: ${variable} is set, and outranks this setting.`, "yellow");
     if (json) out.json(showConfig());
   }

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable } from "node:stream";
 
-/** All that differs between systems in starting, reaching and ending processes. Nothing here takes a shell string. */
+/** All that differs between systems in starting, reaching and ending processes. */
 export interface Platform {
   /** Starts a program with pipes, as the root of a tree of its own. */
   spawn(program: string, args: readonly string[], place: Place): ChildProcessWithoutNullStreams;
@@ -19,6 +19,8 @@ export interface Platform {
   kill(pid: number): void;
   /** An address that only this user can reach, to listen on or connect to. */
   socketAddress(stateFolder: string, name: string): string;
+  /** The argv that runs a command line of the user's own in the system's shell. */
+  shell(command: string): string[];
   /** The files that would run for a program's path. */
   programFiles(path: string, env: NodeJS.ProcessEnv): string[];
   /** Makes `path` lead to `target`, replacing what it led to. */
@@ -33,6 +35,8 @@ export interface Place {
 export interface Root {
   pid: number;
   started: string;
+  /** It is a sandbox around the program, and would take that down at once if it were asked to end. */
+  wraps?: boolean;
 }
 
 export interface Tree {

@@ -37,7 +37,7 @@ export class PosixTree implements Tree {
   async end(graceMs: number): Promise<void> {
     const members = this.#members();
     if (members.length === 0) return;
-    for (const { pid } of members) signal(pid, "SIGTERM");
+    for (const { pid } of members) if (!this.#root?.wraps || pid !== this.#root.pid) signal(pid, "SIGTERM");
     if (await this.#emptied(graceMs)) return;
     // Frozen first, until no new one appears: a process that is still forking would outrun the kills.
     const frozen = new Set<number>();

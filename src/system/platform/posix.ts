@@ -46,6 +46,7 @@ export const posix: Platform = {
     return join(folder, name);
   },
 
+  shell: (command) => ["/bin/sh", "-c", command],
   programFiles: (path) => [path],
 
   point(path, target) {

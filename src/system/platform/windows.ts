@@ -10,6 +10,9 @@ const DETACH = `require("node:child_process")
   .spawn(process.execPath, process.argv.slice(1), { detached: true, windowsHide: true, stdio: "inherit" })
   .unref()`;
 
+const SHELL = `process.exitCode = require("node:child_process")
+  .spawnSync(process.argv[1], { shell: true, stdio: "inherit", windowsHide: true }).status ?? 1`;
+
 export const windows: Platform = {
   // cross-spawn, because Node will not start npm's .cmd shims without a shell.
   spawn: (program, args, place) =>
@@ -30,6 +33,9 @@ export const windows: Platform = {
   identify: (pid) => ({ pid, started: String(process.pid) }),
   kill,
   socketAddress: (stateFolder, name) => `\\\\.\\pipe\\errand-${digest(stateFolder)}-${name}`,
+
+  // Through Node, which knows how to quote a whole command line for cmd.exe.
+  shell: (command) => [process.execPath, "-e", SHELL, "--", command],
 
   programFiles(path, env) {
     const endings = (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";");

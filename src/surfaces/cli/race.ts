@@ -1,0 +1,56 @@
+import { EXIT_CODES, isOver } from "../../core/outcome.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import { finishRace, startRace } from "../../operations/race.ts";
+import { type RunOptions, requestOf } from "./run.ts";
+import { Signals } from "./signals.ts";
+import { counted, elapsedOf, styleOf } from "./summary.ts";
+import type { Style, Terminal } from "./terminal.ts";
+
+type RaceOptions = Omit<RunOptions, "agent"> & { agent?: string[]; first?: boolean };
+
+/** Exits as the best run did. */
+export async function raceCommand(
+  terminal: Terminal,
+  prompt: string | undefined,
+  options: RaceOptions,
+): Promise<number> {
+  const { out, err } = terminal;
+  const { agent: agents = [], first = false, json, ...rest } = options;
+  const request = await requestOf(terminal, prompt, rest);
+  const signals = new Signals();
+  const handles = await startRace(agents, request, signals.interrupted);
+  for (const [index, { id }] of handles.entries())
+    err.line(`errand: run ${id} (${agents[index]}, in a worktree)`, "dim");
+  signals.onInterrupt(() => {
+    for (const handle of handles) void handle.cancel({ signal: signals.leaving });
+  });
+  const onFinish = ({ agent, outcome, error }: Receipt): void =>
+    err.line(`errand: ${agent.id}: ${outcome}${error ? `: ${error.message}` : ""}`, "dim");
+  const receipts = await finishRace(handles, { first, signal: signals.leaving, onFinish });
+
+  const [best] = receipts;
+  if (json) out.json(receipts);
+  else
+    out.table([
+      ["RUN", "AGENT", "OUTCOME", "CHECKS", "DIFF", "TIME", "TOKENS"].map((title) => [title, "dim"]),
+      ...receipts.map(rowOf),
+    ]);
+  if (best?.outcome === "completed")
+    err.line(`Nothing was applied. Look: errand diff ${best.run}    Take it: errand apply ${best.run}`, "dim");
+  return receipts.every(({ outcome }) => isOver(outcome)) ? EXIT_CODES[best?.outcome ?? "failed"] : EXIT_CODES.running;
+}
+
+function rowOf(receipt: Receipt): (string | [string, Style])[] {
+  const { run, agent, outcome, checks, changes, usage } = receipt;
+  const lines = (key: "added" | "removed"): number =>
+    (changes ?? []).reduce((total, change) => total + (change[key] ?? 0), 0);
+  return [
+    run,
+    agent.id,
+    [outcome, styleOf(outcome)],
+    checks.length > 0 ? `${checks.filter(({ exitCode }) => exitCode === 0).length}/${checks.length}` : "-",
+    changes ? `${counted(changes.length, "file")} +${lines("added")} -${lines("removed")}` : "-",
+    elapsedOf(receipt),
+    usage.output === null ? "-" : String((usage.input ?? 0) + usage.output),
+  ];
+}
