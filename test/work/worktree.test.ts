@@ -127,7 +127,7 @@ describe("`apply`", () => {
     ["an ignored file", ": > .gitignore; echo theirs > .env", "true", ".env"],
     ["an untracked file", "echo theirs > new", "echo ours > new", "new"],
     ["an ignored file in a folder that becomes a file", "rm -r sub; echo a > sub", "echo a > sub/.env", "sub/.env"],
-    ["an ignored link in the way", "mkdir out; echo a > out/a", "echo out >> .git/info/exclude; ln -s .. out", "out"],
+    ["an ignored link in the way", "mkdir out; echo a > out/a", "echo out >> .gitignore; ln -s .. out", "out"],
     ["a file with a git filter", "echo b >> sub/a", "echo 'sub/a filter=lfs' > .git/info/attributes", "sub/a"],
   ])("changes nothing, names the file and exits 1 over %s", async ([, theirs, ours, file]) => {
     const lab = await dirtyLab();
