@@ -2,6 +2,7 @@ import type { Action, Happening } from "../core/event.ts";
 import type { Fields } from "../core/json.ts";
 import type { Posture } from "../core/posture.ts";
 import type { Trouble } from "../core/trouble.ts";
+import type { Transcripts } from "./transcript.ts";
 
 /** One agent's dialect. A driver never spawns, reads a file, or looks at the clock or the environment. */
 export interface Driver {
@@ -35,6 +36,8 @@ export interface Driver {
   longestMessage?: number;
   /** Whether, with a schema, only the `structured` of its `end` counts and never its text. */
   structuredOnly?: boolean;
+  /** Its own record of a conversation, for metrics. */
+  transcripts?: Transcripts;
   /** How to start it. Throws an `unsupported` Failure for anything that it cannot honour. */
   launch(setup: Setup): Launch;
   /** Starts the protocol with a process that was launched with this setup. */

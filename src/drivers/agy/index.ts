@@ -5,6 +5,7 @@ import { AgyDialogue } from "./dialogue.ts";
 import { flagsOf, valuesOf } from "./help.ts";
 import { parseModels, resolveModel } from "./models.ts";
 import { guarantee, permissionsOf } from "./permissions.ts";
+import { transcripts } from "./transcript.ts";
 
 const OLDEST = "1.1.15";
 
@@ -28,6 +29,7 @@ export const agy: Driver = {
   // agy drops the tail of a message near 192,000 bytes, without an error.
   longestMessage: 150_000,
   structuredOnly: true,
+  transcripts,
   launch,
   open: (setup, wire) => new AgyDialogue(setup, wire),
   models: { args: ["models"], parse: parseModels },

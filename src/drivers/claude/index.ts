@@ -3,6 +3,7 @@ import type { Posture } from "../../core/posture.ts";
 import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
+import { transcripts } from "./transcript.ts";
 
 const STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
 
@@ -55,6 +56,7 @@ export const claude: Driver = {
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,
+  transcripts,
   launch,
   open: (setup, wire) => new ClaudeDialogue(setup, wire),
   models: {

@@ -4,6 +4,7 @@ import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { CodexDialogue } from "./dialogue.ts";
 import { policyOf, temporaryFolder } from "./policy.ts";
+import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Commands that your own codex rules allow, and your MCP servers, run outside it.";
 
@@ -36,6 +37,7 @@ export const codex: Driver = {
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,
+  transcripts,
   launch,
   open: (setup, wire) => new CodexDialogue(setup, wire),
   models: { args: ["debug", "models"], parse: parseModels },

@@ -4,6 +4,7 @@ import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
 import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
+import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your MCP servers still start, and so do plugins, a repository's too.";
 
@@ -45,6 +46,7 @@ export const opencode: Driver = {
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,
+  transcripts,
   launch,
   open,
   models: {

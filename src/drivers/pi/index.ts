@@ -3,6 +3,7 @@ import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from ".
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { PiDialogue } from "./dialogue.ts";
 import { GATE, READ_TOOLS } from "./gate.ts";
+import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your own pi extensions still load.";
 
@@ -26,6 +27,7 @@ export const pi: Driver = {
   isolatesCommands: true,
   guarantee: (posture) => GUARANTEES[posture],
   media: IMAGES,
+  transcripts,
   launch,
   open: (setup, wire) => new PiDialogue(setup, wire),
   models: { args: ["--list-models"], parse: parseModels },

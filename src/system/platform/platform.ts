@@ -1,4 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable } from "node:stream";
 
 /** All that differs between systems in starting, reaching and ending processes. */
@@ -17,6 +17,8 @@ export interface Platform {
   identify(pid: number): Root;
   /** Kills a short-lived program from `spawn`, with its children. */
   kill(pid: number): void;
+  /** Like `spawn`, with an open file as its stdout and no other streams. */
+  spawnInto(fd: number, program: string, args: readonly string[], place: Place): ChildProcess;
   /** An address that only this user can reach, to listen on or connect to. */
   socketAddress(stateFolder: string, name: string): string;
   /** The argv that runs a command line of the user's own in the system's shell. */

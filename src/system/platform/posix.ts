@@ -32,6 +32,8 @@ export const posix: Platform = {
   tree: (marker, root) => new PosixTree(marker, root),
   identify: (pid) => ({ pid, started: startTimeOf(pid) }),
   kill: (pid) => signal(-pid, "SIGKILL"),
+  spawnInto: (fd, program, args, place) =>
+    spawn(program, args, { ...place, detached: true, stdio: ["ignore", fd, "ignore"] }),
 
   socketAddress(stateFolder, name) {
     const fits = Buffer.byteLength(join(stateFolder, "sockets", name)) <= LONGEST_SOCKET_PATH;

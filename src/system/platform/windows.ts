@@ -33,6 +33,12 @@ export const windows: Platform = {
   identify: (pid) => ({ pid, started: String(process.pid) }),
   kill,
   socketAddress: (stateFolder, name) => `\\\\.\\pipe\\errand-${digest(stateFolder)}-${name}`,
+  spawnInto: (fd, program, args, place) =>
+    loadBundle<typeof spawn>("cross-spawn")(program, args, {
+      ...place,
+      windowsHide: true,
+      stdio: ["ignore", fd, "ignore"],
+    }),
 
   // Through Node, which knows how to quote a whole command line for cmd.exe.
   shell: (command) => [process.execPath, "-e", SHELL, "--", command],
