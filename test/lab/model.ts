@@ -6,7 +6,7 @@
 //   [[say TEXT]]         answer, and end the turn
 //   [[write PATH TEXT]]  call the agent's own tool for writing a file
 //   [[shell COMMAND]]    call its shell tool
-//   [[tool NAME JSON]]   call any tool, even one that the agent did not offer
+//   [[tool NAME JSON]]   call any tool, even one that the agent did not offer; for codex, NAME may be SPACE.NAME
 //   [[history]]          answer "turns=N", the number of scripted messages in the conversation
 //   [[hang]]             never answer
 //   [[http STATUS]]      fail with that status, every time
@@ -62,7 +62,7 @@ export async function startModel() {
       response.write(
         `${event.type ? `event: ${event.type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
       );
-    protocol.send(emit, inCode && move.name ? asCode(move) : move, body.model);
+    protocol.send(emit, inCode && move.name && !move.namespace ? asCode(move) : move, body.model);
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -87,7 +87,7 @@ function nextMove(agent, history) {
     case "shell":
       return TOOLS[agent].shell(rest);
     case "tool":
-      return { name: word, args: tail || "{}" };
+      return { name: word.split(".").at(-1), namespace: /^(.+)\./.exec(word)?.[1], args: tail || "{}" };
     case "history":
       return { text: `turns=${scripts.filter((steps) => steps.length > 0).length}` };
     case "hang":

@@ -73,11 +73,11 @@ const responses = {
           ? { result: textOf(item.output) }
           : [],
     ),
-  send(emit, { text, name, args, custom }, model) {
+  send(emit, { text, name, namespace, args, custom }, model) {
     const id = newId("resp");
     const call = custom ? { type: "custom_tool_call", input: args } : { type: "function_call", arguments: args };
     const item = name
-      ? { ...call, id: newId("fc"), call_id: newId("call"), name }
+      ? { ...call, id: newId("fc"), call_id: newId("call"), name, namespace }
       : {
           type: "message",
           id: newId("msg"),

@@ -34,7 +34,7 @@ export const transcripts: Transcripts = {
 };
 
 function response(step: Fields, id: string, at: number): Entry[] {
-  // Releases before 1.4 have no token fields.
+  // Older releases write no token fields.
   const usage = {
     input: number(step.input_tokens),
     cached: number(step.cache_read_tokens),

@@ -45,7 +45,7 @@ function usageProblem({ code, message }: CommanderError, [command = ""]: string[
   };
   return {
     code: "usage",
-    message: message.replace(/^error: /, "").replace("\n", " "),
+    message: code === "commander.help" ? "A command is missing." : message.replace(/^error: /, "").replace("\n", " "),
     remedy: `${(takesPrompt && hints[code]) || ""}See \`${help}\`.`,
   };
 }

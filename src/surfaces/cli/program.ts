@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration, parseMoment } from "../../core/duration.ts";
 import { POSTURES } from "../../core/posture.ts";
 import { errandVersion } from "../../system/install.ts";
+import { addSessionCommands } from "./session-commands.ts";
 import type { Terminal } from "./terminal.ts";
 
 const RUN = "a run's id, a unique start of it, or `last`";
@@ -155,6 +156,7 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
     .option("--first", "cancel the rest when one passes")
     .addOption(json("print the receipts, best first"))
     .action(async (prompt, options) => exit(await (await import("./race.ts")).raceCommand(terminal, prompt, options)));
+  addSessionCommands(program, terminal);
 
   const agents = (): Promise<typeof import("./agents.ts")> => import("./agents.ts");
   command("agents", "list the agents that can be asked for")

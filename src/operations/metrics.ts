@@ -1,0 +1,54 @@
+import { Secrets } from "../core/secrets.ts";
+import { DRIVERS } from "../drivers/index.ts";
+import { knownAgents } from "../engine/agents.ts";
+import { loadConfig } from "../engine/config.ts";
+import { account } from "../engine/metrics/account.ts";
+import { conversationsOf } from "../engine/metrics/conversations.ts";
+import type { Figures } from "../engine/metrics/figures.ts";
+import { History } from "../engine/metrics/history.ts";
+import { Sources } from "../engine/metrics/sources.ts";
+import type { TurnMetrics } from "../engine/metrics/turn.ts";
+import { agentEnvironment } from "../system/host.ts";
+import { requireSession, runsWithReceipts } from "./sessions.ts";
+
+export type { Figure, Figures } from "../engine/metrics/figures.ts";
+
+export interface SessionMetrics {
+  session: string;
+  name: string | null;
+  agent: string;
+  total: Figures;
+  /** Oldest first. */
+  turns: TurnMetrics[];
+  /** What could not be read. */
+  warnings: string[];
+}
+
+/** What a session took, by its receipts, its event logs and its agent's own transcripts. */
+export async function sessionMetrics(reference: string): Promise<SessionMetrics> {
+  const session = requireSession(reference);
+  const agent = knownAgents(loadConfig()).find(({ id }) => id === session.agent);
+  const transcripts = agent && DRIVERS[agent.driver].transcripts;
+  const env = agentEnvironment(process.env);
+  const history = transcripts && new History(new Sources(agent, transcripts, env), transcripts, new Secrets(env));
+
+  const before = await runsWithReceipts(session);
+  for (const conversation of new Set([
+    ...before.flatMap(({ receipt }) => conversationsOf(receipt)),
+    session.conversation,
+  ])) {
+    if (conversation) await history?.add(conversation);
+  }
+  const { total, turns } = account({
+    // Again, or a run that began during the reading would be taken for a turn outside errand.
+    runs: await runsWithReceipts(session),
+    history: history ?? { exchanges: [], bills: [], known: new Set() },
+    transcripts: transcripts ?? {},
+    since: Date.parse(session.createdAt),
+    now: Date.now(),
+  });
+  const warnings = agent
+    ? (history?.warnings ?? [])
+    : [`The agent ${session.agent} is no longer in config, so its transcripts cannot be found.`];
+  return { session: session.id, name: session.name, agent: session.agent, total, turns, warnings };
+}

@@ -1,0 +1,83 @@
+import { formatDuration } from "../../core/duration.ts";
+import { oneLine } from "../../core/printable.ts";
+import { dropSession, listSessions, showSession } from "../../operations/sessions.ts";
+import { counted, elapsedOf, printChanges, styleOf } from "./summary.ts";
+import type { Output, Terminal } from "./terminal.ts";
+
+type Row = Parameters<Output["table"]>[0][number];
+
+interface Json {
+  json?: boolean;
+}
+
+export async function listCommand({ out, err }: Terminal, options: Json & { here: boolean }): Promise<void> {
+  const sessions = await listSessions(options);
+  if (options.json) return out.json(sessions);
+  if (sessions.length === 0) return err.line('No sessions yet. Start one with `errand run "…"`.');
+  out.table([
+    ["SESSION", "NAME", "AGENT", "OUTCOME", "RUNS", "USED", "WHERE", "TASK"].map((title) => [title, "dim"]),
+    ...sessions.map(
+      ({ session, name, agent, outcome, runCount, updatedAt, workspace, title }): Row => [
+        session,
+        oneLine(name ?? "-", 40),
+        agent,
+        outcome ? [outcome, styleOf(outcome)] : "-",
+        String(runCount),
+        ago(updatedAt),
+        workspace.worktree ? "worktree" : "in place",
+        oneLine(title, out.isTerminal ? Math.max(15, out.width - 75) : 100),
+      ],
+    ),
+  ]);
+}
+
+export async function showCommand({ out, err }: Terminal, reference: string, { json }: Json): Promise<void> {
+  const details = await showSession(reference);
+  if (json) return out.json(details);
+  const { workspace, runs, unapplied, warnings } = details;
+  const facts = Object.entries({
+    session: details.session,
+    name: details.name,
+    agent: details.agent,
+    posture: details.posture,
+    conversation: details.conversation,
+    workspace: workspace.worktree ? details.scope : workspace.path,
+    worktree: workspace.worktree && workspace.path,
+    created: details.createdAt,
+    unapplied: unapplied && (unapplied.length > 0 ? counted(unapplied.length, "file") : "nothing"),
+  });
+  out.table(facts.flatMap(([label, value]): Row[] => (value ? [[[label, "dim"], value]] : [])));
+  printChanges(out, unapplied ?? []);
+  for (const warning of warnings) err.line(`errand: warning: ${warning}`, "yellow");
+  const last = runs.at(-1);
+  if (!last) return;
+  out.line();
+  out.table([
+    ["RUN", "OUTCOME", "STARTED", "TOOK", "TASK"].map((title) => [title, "dim"]),
+    ...runs.map(
+      (run): Row => [
+        run.run,
+        [run.outcome, styleOf(run.outcome)],
+        ago(run.startedAt),
+        elapsedOf(run),
+        oneLine(`${run.chat ? "(chat) " : ""}${run.title}`, out.isTerminal ? Math.max(20, out.width - 45) : 100),
+      ],
+    ),
+  ]);
+  if (unapplied?.length && out.isTerminal)
+    err.line(`\nSee the work: errand diff ${last.run}   Take it: errand apply ${last.run}`, "dim");
+}
+
+export async function removeCommand(
+  { out }: Terminal,
+  reference: string,
+  options: Json & { force: boolean },
+): Promise<void> {
+  const deleted = await dropSession(reference, options);
+  if (options.json) out.json(deleted);
+  else out.line(`Deleted the session ${deleted.name ?? deleted.session} and ${counted(deleted.runs.length, "run")}.`);
+}
+
+function ago(moment: string): string {
+  return `${formatDuration(Date.now() - Date.parse(moment))} ago`;
+}
