@@ -39,9 +39,9 @@ const TOOLS = {
   },
 };
 
-/** Setting the result's `script` supplies directives for every prompt that has none; its `answer` outranks them all. */
+/** The result's `scriptFor` can be replaced, to supply the directives of each user message from outside it. */
 export async function startModel() {
-  const model = { requests: [], script: "", answer: "" };
+  const model = { requests: [], scriptFor: (message) => message };
   const server = createServer(async (request, response) => {
     const [, agent, path] = /^\/([^/?]*)([^?]*)/.exec(request.url);
     const protocol = request.method === "POST" && TOOLS[agent] && PROTOCOLS[path];
@@ -53,8 +53,8 @@ export async function startModel() {
     // codex's newer models have one tool, which runs JavaScript that calls the others.
     const inCode = body.input?.some(({ type }) => type === "additional_tools");
     // A request with no tools is a side errand of the agent's, such as a title.
-    const isScripted = (inCode || body.tools?.length) && !model.answer;
-    const move = isScripted ? nextMove(agent, [{ user: model.script }, ...history]) : { text: model.answer || "ok" };
+    const scripted = history.map((entry) => ("user" in entry ? { user: model.scriptFor(entry.user) } : entry));
+    const move = inCode || body.tools?.length ? nextMove(agent, scripted) : { text: "ok" };
     if (move.hang) return;
     if (move.status) return fail(response, move.status);
     response.writeHead(200, { "content-type": "text/event-stream" });

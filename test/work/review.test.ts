@@ -89,7 +89,7 @@ test("with real agents: a dirty tree, a checked fix, a review, the user's next e
     changes: [{ path: "lines", added: 1, removed: 1 }],
   });
 
-  lab.model.answer = JSON.stringify(APPROVE);
+  lab.model.scriptFor = () => `[[say ${JSON.stringify(APPROVE)}]]`;
   expect(await lab.json(["review", "last"])).toMatchObject({
     code: 0,
     agent: { id: "codex" },

@@ -1,0 +1,57 @@
+// Times errand beside the agent alone and beside acpx.
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { prepareCheckout } from "../test/lab/checkout.ts";
+import { openLab } from "../test/lab/lab.ts";
+import { acpTurn } from "./acp-turn.ts";
+import { interleave, report } from "./measure.ts";
+import { installPeers, PEERS } from "./peers.ts";
+
+const rounds = 21;
+const checkout = prepareCheckout();
+const lab = await openLab(checkout.root, { agents: ["claude"] });
+try {
+  // The packed package, as users have it: a checkout looks for edits to its source at every start.
+  const { errand, acpx } = installPeers(lab);
+  const agent = ["node", join(lab.root, "test/lab/acp-agent.mjs")];
+  lab.configure({ agents: { sample: { command: agent } } });
+  lab.sh(
+    "for n in $(seq 200); do echo $n > file$n; done; git add .; git commit -qm files; echo dirty >> file1; echo new > untracked",
+  );
+  const expecting = (pattern, program, args, options) => async () => {
+    const { code, stdout, stderr } = await lab.spawn(program, args, options).done;
+    if (code !== 0 || !pattern.test(stdout)) throw new Error(`${program} ${args.join(" ")} failed: ${stdout}${stderr}`);
+  };
+  const viaAcpx = ["--agent", agent.join(" "), "--format", "quiet"];
+  await expecting(/./, acpx, [...viaAcpx, "sessions", "new"])();
+
+  const ms = await interleave(rounds, {
+    "node -e 0": expecting(/^$/, "node", ["-e", "0"]),
+    "errand --version": expecting(/\d/, errand, ["--version"]),
+    "acpx --version": expecting(/\d/, acpx, ["--version"]),
+    "ACP agent alone": () => acpTurn(lab, agent),
+    "errand run": expecting(/turn 1/, errand, ["run", "-a", "sample", "hello"]),
+    "acpx exec": expecting(/turn 1/, acpx, [...viaAcpx, "exec", "hello"]),
+    "errand run, warm session": expecting(/turn/, errand, ["run", "-a", "sample", "-s", "warm", "hello"]),
+    "acpx prompt, warm session": expecting(/turn/, acpx, [...viaAcpx, "prompt", "hello"]),
+    "claude alone": expecting(/ok/, "claude", ["-p"], { input: "hello" }),
+    "errand run, claude": expecting(/ok/, errand, ["run", "-a", "claude", "hello"]),
+  });
+
+  const overhead = (name, alone = "ACP agent alone") => ms[name] - ms[alone];
+  console.log(
+    `Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}, acpx ${PEERS.acpx}; medians of ${rounds} interleaved rounds\n`,
+  );
+  report(ms, [
+    ["--version, against node -e 0", ms["errand --version"] / ms["node -e 0"], 1.5],
+    ["overhead of a run, against acpx's", overhead("errand run") / overhead("acpx exec"), 1 / 3],
+    ["a warm follow-up, against acpx's", ms["errand run, warm session"] / ms["acpx prompt, warm session"]],
+    [
+      "overhead with claude, against acpx's with the ACP agent",
+      overhead("errand run, claude", "claude alone") / overhead("acpx exec"),
+    ],
+  ]);
+} finally {
+  await lab.close();
+  checkout.dispose();
+}
