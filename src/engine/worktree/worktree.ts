@@ -52,7 +52,8 @@ export async function ensureWorktree(session: Session, copies: readonly string[]
   await withLock(layout.lock(repository.commonDir), () =>
     git(["worktree", "add", "--quiet", "--detach", "--no-checkout", root, commit], { cwd: session.scope }),
   );
-  await git(["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"], { cwd: root });
+  // Zero workers means one for each core.
+  await git(["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"], { cwd: root });
   makeFolder(path);
   for (const name of copies) bringAlong(join(session.scope, name), join(root, name));
 
