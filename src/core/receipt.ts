@@ -61,8 +61,11 @@ export interface Receipt {
   model: { requested: string | null; observed: string | null };
   /** The agent's own id, read from this run's output. */
   conversation: string | null;
-  /** `agentTimeout` is the limit given to the agent itself, if any. The keeper enforces `deadline` regardless. */
-  bound: { deadline: string; agentTimeout: string | null };
+  /**
+   * `agentTimeout` is the limit given to the agent itself, if any. The keeper enforces `deadline` regardless.
+   * Only a chat can be without a deadline.
+   */
+  bound: { deadline: string | null; agentTimeout: string | null };
   /** Null while the agent lives on, and if it never started. */
   exit: Exit | null;
   /** `path` is where the agent worked; `root` is the repository around it, or the same folder. */

@@ -2,6 +2,7 @@ import type { Action, Happening } from "../core/event.ts";
 import type { Fields } from "../core/json.ts";
 import type { Posture } from "../core/posture.ts";
 import type { Trouble } from "../core/trouble.ts";
+import type { Interactive } from "./interactive.ts";
 import type { Transcripts } from "./transcript.ts";
 
 /** One agent's dialect. A driver never spawns, reads a file, or looks at the clock or the environment. */
@@ -42,6 +43,8 @@ export interface Driver {
   launch(setup: Setup): Launch;
   /** Starts the protocol with a process that was launched with this setup. */
   open(setup: Setup, wire: Wire): Dialogue;
+  /** Its own interface, for `chat`. Without one, a chat is `not_run`. */
+  interactive?: Interactive;
   models: ModelListing;
   /** Turns a model and effort into what `launch` needs, given the listed models. Throws as `launch` does. */
   resolveModel?(model: string, effort: string | null, models: readonly Model[]): string;

@@ -17,7 +17,7 @@ import { findSession, type Session, sessionOfConversation, unusedSessionId } fro
 import { needsRepository } from "./worktree/worktree.ts";
 
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
-const LATEST_DATE = 8.64e15;
+export const LATEST_DATE = 8.64e15;
 
 /** What comes with a request from inside errand, and not from a user. */
 export interface Context {

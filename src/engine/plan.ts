@@ -88,12 +88,15 @@ export function draftRecord(run: string, intent: Intent, now: number): RunRecord
  * Checks an intent against the installed agent, and throws the Failure of a run that cannot start.
  * What it learns on the way goes into `record`, so that such a run's receipt has it too.
  */
-export async function plan(intent: Intent, record: RunRecord): Promise<Plan> {
+export async function plan(
+  intent: Intent,
+  record: RunRecord,
+  driver: Driver = DRIVERS[intent.agent.driver],
+): Promise<Plan> {
   const { request, config, agent, session, env, deadline, parent } = intent;
   const { habits } = session;
   const { draft } = record;
   const cwd = draft.workspace.path;
-  const driver: Driver = DRIVERS[agent.driver];
   const allowCommands =
     habits.posture === "edit" ? [...new Set([...config.allowCommands, ...habits.allowCommands])] : [];
   const checks = (request.checks ?? []).map(

@@ -19,8 +19,8 @@ const GRACE_MS = 2000;
  * receipt. Any number of processes may do this at once, since the first receipt stands.
  */
 export async function recover(session: string, keeper: string): Promise<void> {
-  const agent = readRecord<{ root?: Root }>(layout.keeper(session, keeper, "agent.json"));
-  await platform.tree(markerOf(keeper), agent?.root).end(GRACE_MS);
+  const agent = readRecord<{ root?: Root; foreground?: boolean }>(layout.keeper(session, keeper, "agent.json"));
+  await platform.tree(markerOf(keeper), agent?.root, agent?.foreground).end(GRACE_MS);
   const crash = readText(layout.keeper(session, keeper, "crash.txt"));
   for (const run of runsOf(session)) {
     const record = readRun(run);

@@ -16,7 +16,7 @@ import { endRun } from "./store/events.ts";
 import { createRun, type RunRecord, readRun, unusedRunId } from "./store/runs.ts";
 import { createSession } from "./store/sessions.ts";
 
-const LATE: Problem = {
+export const LATE: Problem = {
   code: "deadline",
   message: "The deadline had passed before the agent could be started.",
   remedy: "Give a later --deadline or a longer --timeout, and check DEADLINE_EPOCH.",
@@ -76,7 +76,8 @@ async function startKeeper(session: string): Promise<boolean> {
   return (await startDetached<Greeting>("keeper", [session, newId()])).leased ?? false;
 }
 
-function refuse({ request, env }: Intent, record: RunRecord, problem: Problem): Submission {
+/** Gives a run that no keeper took its receipt. */
+export function refuse({ request, env }: Intent, record: RunRecord, problem: Problem): Required<Submission> {
   const secrets = new Secrets(env);
   const refusal = {
     ...record.draft,

@@ -3,6 +3,7 @@ import { checkEffort, option, unsupported } from "../common.ts";
 import type { Driver, Launch, Setup } from "../driver.ts";
 import { AgyDialogue } from "./dialogue.ts";
 import { flagsOf, valuesOf } from "./help.ts";
+import { interactive } from "./interactive.ts";
 import { parseModels, resolveModel } from "./models.ts";
 import { guarantee, permissionsOf } from "./permissions.ts";
 import { transcripts } from "./transcript.ts";
@@ -32,6 +33,7 @@ export const agy: Driver = {
   transcripts,
   launch,
   open: (setup, wire) => new AgyDialogue(setup, wire),
+  interactive,
   models: { args: ["models"], parse: parseModels },
   resolveModel,
 };

@@ -1,11 +1,11 @@
 import { fields, texts } from "../../core/json.ts";
 import type { Posture } from "../../core/posture.ts";
 import { UNRESTRICTED, unsupported } from "../common.ts";
-import type { Driver, Setup } from "../driver.ts";
+import type { Driver, Settings } from "../driver.ts";
 import { flagsOf } from "./help.ts";
 
-const COMMANDS = ["command(*)", "unsandboxed(*)"];
-const OTHER_ACTIONS = ["mcp(*)", "execute_url(*)"];
+export const COMMANDS = ["command(*)", "unsandboxed(*)"];
+export const OTHER_ACTIONS = ["mcp(*)", "execute_url(*)"];
 const UPDATE = "Run `agy update`";
 
 export const ALWAYS_PROCEED =
@@ -42,7 +42,7 @@ export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) =
 };
 
 /** The flags that give a posture, and warnings where they hold less than the posture says. */
-export function permissionsOf(setup: Setup): { flags: string[]; warnings: string[] } {
+export function permissionsOf(setup: Settings): { flags: string[]; warnings: string[] } {
   const { posture, allowCommands, userSettings } = setup;
   if (posture === "autonomous") {
     const escapable = "An autonomous agy may approve leaving its own sandbox, so that does not confine it.";

@@ -3,34 +3,11 @@ import type { Posture } from "../../core/posture.ts";
 import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
+import { EFFORTS, FLAGS } from "./flags.ts";
+import { interactive } from "./interactive.ts";
 import { transcripts } from "./transcript.ts";
 
 const STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
-
-// A repository's own settings are left out, because its hooks run even when it is not trusted.
-const USER_SETTINGS_ONLY = ["--setting-sources", "user"];
-
-const ASKING = [
-  ...USER_SETTINGS_ONLY,
-  ...["--permission-mode", "manual"],
-  // The tools left out start work that no permission prompt covers: monitors, schedules, worktrees.
-  ...["--tools", "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash,PowerShell,WebFetch,WebSearch,Agent,Skill"],
-  // An `ask` rule outranks the user's `allow` rules, which would otherwise let a call through unseen.
-  ...["--settings", JSON.stringify({ permissions: { ask: ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell"] } })],
-];
-
-const FLAGS: Record<Posture, string[]> = {
-  readonly: [
-    ...USER_SETTINGS_ONLY,
-    "--strict-mcp-config",
-    ...["--permission-mode", "dontAsk"],
-    ...["--tools", "Read,Grep,Glob"],
-    ...["--settings", JSON.stringify({ disableAllHooks: true })],
-  ],
-  supervised: ASKING,
-  edit: ASKING,
-  autonomous: ["--dangerously-skip-permissions"],
-};
 
 const OWN_RULES = "Your own hooks, and MCP tools that your settings allow, still run.";
 
@@ -59,6 +36,7 @@ export const claude: Driver = {
   transcripts,
   launch,
   open: (setup, wire) => new ClaudeDialogue(setup, wire),
+  interactive,
   models: {
     args: [...STREAM, ...FLAGS.readonly],
     input: () => [{ type: "control_request", request_id: "models", request: { subtype: "initialize" } }],
@@ -68,7 +46,7 @@ export const claude: Driver = {
 };
 
 function launch({ posture, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
-  checkEffort("claude", effort, ["low", "medium", "high", "xhigh", "max"]);
+  checkEffort("claude", effort, EFFORTS);
   refuseAgentSandbox("claude", agentSandbox);
   // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
   const keepsInstructions = posture !== "autonomous";

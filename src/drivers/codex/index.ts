@@ -3,7 +3,8 @@ import type { Posture } from "../../core/posture.ts";
 import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { CodexDialogue } from "./dialogue.ts";
-import { policyOf, temporaryFolder } from "./policy.ts";
+import { interactive } from "./interactive.ts";
+import { EFFORTS, policyOf, temporaryFolder } from "./policy.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Commands that your own codex rules allow, and your MCP servers, run outside it.";
@@ -40,21 +41,12 @@ export const codex: Driver = {
   transcripts,
   launch,
   open: (setup, wire) => new CodexDialogue(setup, wire),
+  interactive,
   models: { args: ["debug", "models"], parse: parseModels },
 };
 
 function launch(setup: Setup): Launch {
-  checkEffort("codex", setup.effort, [
-    "none",
-    "minimal",
-    "low",
-    "medium",
-    "high",
-    "xhigh",
-    "max",
-    "ultra",
-    "persistent",
-  ]);
+  checkEffort("codex", setup.effort, EFFORTS);
   const { approvalPolicy, sandboxPolicy } = policyOf(setup);
   return {
     args: ["app-server"],

@@ -1,5 +1,7 @@
 import type { Setup } from "../driver.ts";
 
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
+
 export interface CodexPolicy {
   approvalPolicy: "untrusted" | "on-request" | "never";
   sandboxPolicy: { type: string; [setting: string]: unknown };

@@ -3,6 +3,8 @@ import type { Posture } from "../../core/posture.ts";
 import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
 import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";
+import { interactive } from "./interactive.ts";
+import { permissionsOf } from "./permissions.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 import { transcripts } from "./transcript.ts";
 
@@ -49,6 +51,7 @@ export const opencode: Driver = {
   transcripts,
   launch,
   open,
+  interactive,
   models: {
     args: ["models"],
     parse: (stdout) => (stdout.match(/^[^\s/]+\/\S+/gm) ?? []).map((id) => ({ id, name: id })),
@@ -81,22 +84,6 @@ function launch(setup: Setup): Launch {
     },
     files: { [reporter]: REPORTER },
     flags: [`permission=${JSON.stringify(permission)}`],
-  };
-}
-
-/** The last rule that matches wins. */
-function permissionsOf({ posture, addDirs }: Setup): object {
-  if (posture === "autonomous") return { "*": "allow", question: "deny" };
-  const rest = posture === "readonly" ? "deny" : "ask";
-  return {
-    "*": rest,
-    // opencode guards .env files by default, and that stays.
-    read: { "*": "allow", "*.env": "ask", "*.env.*": "ask", "*.env.example": "allow" },
-    ...Object.fromEntries(["grep", "glob", "list", "todowrite", "skill"].map((tool) => [tool, "allow"])),
-    external_directory: { "*": "ask", ...Object.fromEntries(addDirs.map((dir) => [`${dir}/*`, "allow"])) },
-    // A subagent would run under permissions of its own.
-    task: "deny",
-    question: "deny",
   };
 }
 

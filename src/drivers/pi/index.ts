@@ -2,7 +2,9 @@ import type { Posture } from "../../core/posture.ts";
 import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { PiDialogue } from "./dialogue.ts";
-import { GATE, READ_TOOLS } from "./gate.ts";
+import { EFFORTS, flagsOf } from "./flags.ts";
+import { GATE } from "./gate.ts";
+import { interactive } from "./interactive.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your own pi extensions still load.";
@@ -30,21 +32,15 @@ export const pi: Driver = {
   transcripts,
   launch,
   open: (setup, wire) => new PiDialogue(setup, wire),
+  interactive,
   models: { args: ["--list-models"], parse: parseModels },
 };
 
 function launch({ posture, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
-  checkEffort("pi", effort, ["off", "minimal", "low", "medium", "high", "xhigh", "max"]);
+  checkEffort("pi", effort, EFFORTS);
   refuseAgentSandbox("pi", agentSandbox);
   const gate = `${scratch}/gate.mjs`;
-  // Always a tool list, since a resumed conversation would keep its last one.
-  const writing = ["--tools", [...READ_TOOLS, "bash", "edit", "write"].map((tool) => `+${tool}`).join(",")];
-  const flags = {
-    readonly: ["--tools", READ_TOOLS.join(","), "--no-mcp"],
-    supervised: [...writing, "--extension", gate],
-    edit: [...writing, "--extension", gate],
-    autonomous: writing,
-  }[posture];
+  const flags = flagsOf(posture, gate);
   return {
     args: [
       "--mode",

@@ -17,6 +17,8 @@ export interface RunRecord {
   scope: string;
   /** For a review: the run that it is of, and the tree that it saw. */
   reviews?: { run: string; tree: string };
+  /** Set if a person had this run in the agent's own interface, so that its events hold no text, tools or usage. */
+  chat?: true;
   /** The receipt before anything happened. The run's events are folded onto it. */
   draft: Receipt;
 }

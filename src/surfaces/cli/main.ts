@@ -22,7 +22,7 @@ export async function main(args: string[]): Promise<void> {
     const program = buildProgram(terminal, (code) => {
       process.exitCode = code;
     });
-    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    await program.parseAsync(args.length > 0 ? args : ["start"], { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const problem = error instanceof CommanderError ? usageProblem(error, args) : problemOf(explainDenial(error));

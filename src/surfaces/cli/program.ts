@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration, parseMoment } from "../../core/duration.ts";
 import { POSTURES } from "../../core/posture.ts";
 import { errandVersion } from "../../system/install.ts";
+import { addChatCommands } from "./chat-commands.ts";
 import { addSessionCommands } from "./session-commands.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -183,6 +184,7 @@ export function buildProgram(terminal: Terminal, exit: (code: number) => void): 
     .option("--dry-run", "only say what would go", false)
     .addOption(json("print what was deleted"))
     .action(async (options) => (await upkeep()).pruneCommand(terminal, options));
+  addChatCommands(program, terminal, exit);
   return program;
 }
 

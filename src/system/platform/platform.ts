@@ -6,13 +6,23 @@ export interface Platform {
   /** Starts a program with pipes, as the root of a tree of its own. */
   spawn(program: string, args: readonly string[], place: Place): ChildProcessWithoutNullStreams;
   /**
+   * Starts a program on this process's terminal, where it gets keys, signals and resizes as if the shell had
+   * started it. It draws on stderr, so stdout stays free for a result.
+   */
+  foreground(program: string, args: readonly string[], place: Place): ChildProcess;
+  /** Notes the terminal's modes, and returns what puts them back after a program that was killed. */
+  saveTerminal(): () => void;
+  /**
    * Starts a Node script outside this process's tree, so that a host that kills its shell's
    * descendants does not find it. If the script dies, it is run once more with `--died` added.
    * Returns the script's stdout and stderr.
    */
   detach(nodeArgs: readonly string[], place: Place): Readable[];
-  /** The tree of processes that carry `marker` in their environment, or descend from `root`. */
-  tree(marker: string, root: Root | undefined): Tree;
+  /**
+   * The tree of processes that carry `marker` in their environment, or descend from `root`.
+   * `foreground` says that it shares its session with the user's shell, which is no part of it.
+   */
+  tree(marker: string, root: Root | undefined, foreground?: boolean): Tree;
   /** Identifies a process that has just been started, in a way that a reuse of its id cannot match. */
   identify(pid: number): Root;
   /** Kills a short-lived program from `spawn`, with its children. */

@@ -5,15 +5,18 @@ import { type Process, processTable } from "./process-table.ts";
 /**
  * An agent and all that it started. Signalling its process group is not enough: every agent runs
  * commands in new sessions. So a member is whatever carries the marker, was seen as a member before,
- * shares a session with a member, or descends from one.
+ * shares a session with a member, or descends from one. In the foreground, sessions do not count:
+ * the agent's is that of the user's shell.
  */
 export class PosixTree implements Tree {
   readonly #marker: string;
   readonly #root: Root | undefined;
+  readonly #foreground: boolean;
   #known: Set<string>;
   #helpers: Set<string>;
 
-  constructor(marker: string, root: Root | undefined) {
+  constructor(marker: string, root: Root | undefined, foreground: boolean) {
+    this.#foreground = foreground;
     this.#marker = marker;
     this.#root = root;
     this.#known = new Set(root ? [identity(root)] : []);
@@ -67,7 +70,7 @@ export class PosixTree implements Tree {
     // A set's iterator also visits what is added on the way.
     for (const member of members) {
       for (const other of table) {
-        if (other.parent === member.pid || other.session === member.session) members.add(other);
+        if (other.parent === member.pid || (!this.#foreground && other.session === member.session)) members.add(other);
       }
     }
     this.#known = new Set([...members].map(identity));

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { lstatSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
@@ -19,6 +19,15 @@ const LONGEST_SOCKET_PATH = 100;
 export const posix: Platform = {
   spawn: (program, args, place) => spawn(program, args, { ...place, detached: true }),
 
+  foreground: (program, args, place) => spawn(program, args, { ...place, stdio: [0, 2, 2] }),
+
+  saveTerminal() {
+    const stty = (arg: string): string | null =>
+      spawnSync("stty", [arg], { stdio: ["inherit", "pipe", "ignore"], encoding: "utf8" }).stdout;
+    const modes = stty("-g")?.trim();
+    return () => void (modes && stty(modes));
+  },
+
   detach(nodeArgs, place) {
     const shell = spawn("/bin/sh", ["-c", DETACH, "errand", process.execPath, ...nodeArgs], {
       ...place,
@@ -29,7 +38,7 @@ export const posix: Platform = {
     return [shell.stdout, shell.stderr];
   },
 
-  tree: (marker, root) => new PosixTree(marker, root),
+  tree: (marker, root, foreground = false) => new PosixTree(marker, root, foreground),
   identify: (pid) => ({ pid, started: startTimeOf(pid) }),
   kill: (pid) => signal(-pid, "SIGKILL"),
   spawnInto: (fd, program, args, place) =>

@@ -18,6 +18,12 @@ export const windows: Platform = {
   spawn: (program, args, place) =>
     loadBundle<typeof spawn>("cross-spawn")(program, args, { ...place, windowsHide: true }),
 
+  foreground: (program, args, place) =>
+    loadBundle<typeof spawn>("cross-spawn")(program, args, { ...place, stdio: [0, 2, 2] }),
+
+  // Windows shells set the console's modes again at each prompt.
+  saveTerminal: () => () => {},
+
   // Nothing reruns a script that dies: Node's job object ends its children, and the next reader does the rest.
   detach(nodeArgs, place) {
     const starter = spawn(process.execPath, ["-e", DETACH, "--", ...nodeArgs], {

@@ -1,0 +1,30 @@
+import type { Posture } from "../../core/posture.ts";
+
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
+
+// A repository's own settings are left out, because its hooks run even when it is not trusted.
+export const USER_SETTINGS_ONLY = ["--setting-sources", "user"];
+
+// The tools left out start work that no permission prompt covers: monitors, schedules, worktrees.
+export const GATED_TOOLS = "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash,PowerShell,WebFetch,WebSearch,Agent,Skill";
+
+const ASKING = [
+  ...USER_SETTINGS_ONLY,
+  ...["--permission-mode", "manual"],
+  ...["--tools", GATED_TOOLS],
+  // An `ask` rule outranks the user's `allow` rules, which would otherwise let a call through unseen.
+  ...["--settings", JSON.stringify({ permissions: { ask: ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell"] } })],
+];
+
+export const FLAGS: Record<Posture, string[]> = {
+  readonly: [
+    ...USER_SETTINGS_ONLY,
+    "--strict-mcp-config",
+    ...["--permission-mode", "dontAsk"],
+    ...["--tools", "Read,Grep,Glob"],
+    ...["--settings", JSON.stringify({ disableAllHooks: true })],
+  ],
+  supervised: ASKING,
+  edit: ASKING,
+  autonomous: ["--dangerously-skip-permissions"],
+};

@@ -1,0 +1,64 @@
+import type { Posture } from "../../core/posture.ts";
+import { checkEffort, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import type { Guarantee } from "../driver.ts";
+import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
+import { EFFORTS, FLAGS, GATED_TOOLS, USER_SETTINGS_ONLY } from "./flags.ts";
+
+const COMMANDS = ["Bash", "PowerShell"];
+
+// /clear and /resume move to another conversation, and only a hook learns which.
+const HOOKS = { UserPromptSubmit: [{ hooks: [{ type: "command", command: '{ cat; echo; } >> "$ERRAND_TRACE"' }] }] };
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
+  supervised: { summary: "Asks before each edit and command.", enforced: true },
+  edit: { summary: "Edits the workspace freely, and asks before each command.", enforced: true },
+  autonomous: UNRESTRICTED,
+};
+
+export const interactive: Interactive = {
+  guarantee: (posture) => GUARANTEES[posture],
+  launch,
+  prompt: (text) => ["--", text],
+  transcript: {
+    path: (id, env, home) => [env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`, "projects", "*", `${id}.jsonl`],
+  },
+};
+
+function launch(setup: ChatSetup): ChatLaunch {
+  const { posture, cwd, addDirs, model, effort, conversation, scratch, nonce } = setup;
+  checkEffort("claude", effort, EFFORTS);
+  refuseAgentSandbox("claude", setup.agentSandbox);
+  const flags = flagsOf(posture);
+  const file = `${scratch}/prompts.jsonl`;
+  // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
+  const keepsInstructions = posture !== "autonomous";
+  return {
+    args: [
+      ...flags,
+      ...(keepsInstructions ? [cwd, ...addDirs] : addDirs).flatMap((dir) => ["--add-dir", dir]),
+      ...option("--model", model),
+      ...option("--effort", effort),
+      ...(conversation === null ? ["--session-id", nonce] : ["--resume", conversation]),
+    ],
+    env: { ERRAND_TRACE: file, ...(keepsInstructions && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }) },
+    flags,
+    trace: { file, pattern: /"session_id":"([\da-f-]{36})"/ },
+    chosen: conversation === null ? nonce : undefined,
+  };
+}
+
+function flagsOf(posture: Posture): string[] {
+  const settings = (more?: object): string[] => ["--settings", JSON.stringify({ ...more, hooks: HOOKS })];
+  if (posture === "readonly") return FLAGS.readonly;
+  if (posture === "autonomous") return [...FLAGS.autonomous, ...settings()];
+  // An `ask` rule outranks the user's `allow` rules, and the shell writes that acceptEdits would let through.
+  const ask = posture === "edit" ? COMMANDS : ["Edit", "Write", "NotebookEdit", ...COMMANDS];
+  return [
+    ...USER_SETTINGS_ONLY,
+    // Always a mode: left to itself, claude starts in one that writes unasked.
+    ...["--permission-mode", posture === "edit" ? "acceptEdits" : "manual"],
+    ...["--tools", `${GATED_TOOLS},AskUserQuestion`],
+    ...settings({ permissions: { ask } }),
+  ];
+}

@@ -1,0 +1,78 @@
+import type { Posture } from "../../core/posture.ts";
+import { checkEffort, option, UNRESTRICTED } from "../common.ts";
+import type { Guarantee } from "../driver.ts";
+import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
+import { EFFORTS } from "./policy.ts";
+
+const GUARANTEES: Record<Posture, Guarantee> = {
+  readonly: { summary: "Edits are refused, and commands run in its read-only sandbox.", enforced: true },
+  supervised: { summary: "Asks before each edit, and before a command leaves its read-only sandbox.", enforced: true },
+  edit: { summary: "Edits and commands run in its sandbox, and it asks before leaving that.", enforced: true },
+  autonomous: UNRESTRICTED,
+};
+
+export const interactive: Interactive = {
+  guarantee: (posture) => GUARANTEES[posture],
+  launch,
+  prompt: (text) => ["--", text],
+  transcript: {
+    path: (id, env, home) => [env.CODEX_HOME ?? `${home}/.codex`, "sessions", "*", "*", "*", `*-${id}.jsonl`],
+    isSubagent: (start) => /"source":\{"subagent"/.test(start),
+  },
+};
+
+function launch(setup: ChatSetup): ChatLaunch {
+  const { posture, cwd, addDirs, model, effort, conversation, scratch } = setup;
+  checkEffort("codex", effort, EFFORTS);
+  const flags = flagsOf(setup);
+  const writes = posture === "edit" || posture === "autonomous";
+  return {
+    args: [
+      ...(conversation === null ? [] : ["resume", conversation]),
+      // The shared server would outlive the chat, and work outside its process tree.
+      "--no-daemon",
+      ...flags,
+      ...["--cd", cwd],
+      ...(writes ? addDirs : []).flatMap((dir) => ["--add-dir", dir]),
+      ...option("--model", model),
+      ...(effort === null ? [] : setting("model_reasoning_effort", effort)),
+      // codex cannot be given an id, and its log is the one trace that belongs to this process alone.
+      ...setting("log_dir", `${scratch}/log`),
+    ],
+    flags,
+    trace: {
+      file: `${scratch}/log/codex-tui.log`,
+      pattern: /^\S+ +\w+ session_loop\{thread_id=([\da-f-]{36})\}:submission_dispatch\{[^}]*turn_input/,
+    },
+    warnings:
+      posture === "supervised"
+        ? ["In its own interface codex runs commands unasked, in a read-only sandbox. It asks before any write."]
+        : [],
+  };
+}
+
+function flagsOf({ posture, agentSandbox }: ChatSetup): string[] {
+  const workspaceWrite = [
+    ...["--sandbox", "workspace-write"],
+    // The shared temporary folders lie outside the workspace.
+    ...setting("sandbox_workspace_write.exclude_slash_tmp", true),
+    ...setting("sandbox_workspace_write.exclude_tmpdir_env_var", true),
+  ];
+  switch (posture) {
+    case "readonly":
+      return ["--sandbox", "read-only", "--ask-for-approval", "never"];
+    case "supervised":
+      return ["--sandbox", "read-only", "--ask-for-approval", "on-request"];
+    case "edit":
+      return [...workspaceWrite, "--ask-for-approval", "on-request"];
+    case "autonomous":
+      return agentSandbox
+        ? [...workspaceWrite, "--ask-for-approval", "never"]
+        : ["--dangerously-bypass-approvals-and-sandbox"];
+  }
+}
+
+/** The value is read as TOML, of which a JSON string or boolean is a part. */
+function setting(key: string, value: string | boolean): string[] {
+  return ["--config", `${key}=${JSON.stringify(value)}`];
+}

@@ -1,0 +1,81 @@
+import { once } from "node:events";
+import { Failure, messageOf } from "../../core/failure.ts";
+import type { Exit } from "../../core/receipt.ts";
+import { DRIVERS } from "../../drivers/index.ts";
+import { replace } from "../../system/files.ts";
+import { stateFolder } from "../../system/home.ts";
+import { platform } from "../../system/platform/index.ts";
+import type { Root } from "../../system/platform/platform.ts";
+import { within } from "../../system/timing.ts";
+import type { Job } from "../keeper/job.ts";
+import { markerOf } from "../keeper/protocol.ts";
+import { handDown, limitsFile, PARENT_VARIABLE } from "../nesting.ts";
+import { layout } from "../store/layout.ts";
+import { readSession, updateSession } from "../store/sessions.ts";
+import type { ChatPlan } from "./plan.ts";
+import { Trace } from "./trace.ts";
+
+const LOOKOUT_MS = 2000;
+/** How long a stopped agent has between the request to end and the kill, and how long leftovers have. */
+const GRACE_MS = 10_000;
+const LEFTOVERS_MS = 2000;
+
+/** Gives the terminal to the agent until it exits or the job is stopped, then ends all that it started. */
+export async function runInForeground(job: Job, plan: ChatPlan, keeper: string): Promise<Exit | null> {
+  const { settings, interactive, program, opening, deadline, depth } = plan;
+  const { session } = plan.record.draft;
+  const scratch = layout.keeper(session, keeper, "scratch");
+  const resumed = readSession(session)?.conversation ?? null;
+  const launch = interactive.launch({ ...settings, conversation: resumed, scratch, nonce: crypto.randomUUID() });
+  for (const [path, content] of Object.entries(launch.files ?? {})) replace(path, content);
+  handDown(scratch, { run: job.id, deadline, depth, posture: settings.posture, allowCommands: [] });
+  const env = {
+    ...plan.env,
+    ...launch.env,
+    ...(plan.env.ERRAND_HOME && { ERRAND_HOME: stateFolder() }),
+    // opencode believes this over its real folder.
+    PWD: settings.cwd,
+    [PARENT_VARIABLE]: limitsFile(scratch),
+    [markerOf(keeper)]: "1",
+  };
+  const note = (root?: Root): void =>
+    replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root, foreground: true }));
+  // Before the start too: a recovery that did not know this would end the user's shell with the agent.
+  note();
+
+  const restoreTerminal = platform.saveTerminal();
+  const args = [...program.args, ...launch.args];
+  const first = opening === null ? [] : interactive.prompt(opening);
+  const child = platform.foreground(program.path, [...args, ...first], { cwd: settings.cwd, env });
+  if (child.pid === undefined) {
+    const [error] = await once(child, "error");
+    throw new Failure("not_installed", `${program.path} cannot be started in ${settings.cwd}: ${messageOf(error)}`, {
+      remedy: DRIVERS[plan.driver].install,
+    });
+  }
+  const exited = new Promise<Exit>((resolve) => child.on("exit", (code, signal) => resolve({ code, signal })));
+  const root = platform.identify(child.pid);
+  const tree = platform.tree(markerOf(keeper), root, true);
+  const trace = new Trace(plan, launch, resumed);
+  const lookAround = (): void => {
+    tree.observe();
+    const conversation = trace.conversation();
+    if (!conversation || conversation === job.recorder.progress.receipt.conversation) return;
+    // As soon as it is known, so that a chat which is killed can still be resumed.
+    updateSession(session, { conversation });
+    job.recorder.record({ type: "agent", conversation });
+  };
+  try {
+    note(root);
+    const command = [program.path, ...args];
+    job.recorder.record({ type: "started", command, flags: launch.flags, agentTimeout: null, warm: false });
+    const over = Promise.race([exited, job.stopped]).then(() => true);
+    while (!(await within(LOOKOUT_MS, over))) lookAround();
+    job.seal();
+  } finally {
+    await tree.end(job.reason ? GRACE_MS : LEFTOVERS_MS);
+    restoreTerminal();
+  }
+  lookAround();
+  return (await within(1000, exited)) ?? null;
+}

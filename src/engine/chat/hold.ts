@@ -1,0 +1,116 @@
+import { type Problem, problemOf } from "../../core/failure.ts";
+import type { Exit, Receipt } from "../../core/receipt.ts";
+import type { RunRequest } from "../../core/request.ts";
+import { Secrets } from "../../core/secrets.ts";
+import { verdictOf } from "../../core/settle.ts";
+import { explainDenial } from "../../system/host.ts";
+import { changesSince, takeSnapshot } from "../changes/snapshot.ts";
+import { interpret, LATEST_DATE } from "../intent.ts";
+import { Job } from "../keeper/job.ts";
+import { draftRecord } from "../plan.ts";
+import { endRun } from "../store/events.ts";
+import { layout } from "../store/layout.ts";
+import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
+import { createRun, unusedRunId } from "../store/runs.ts";
+import { addRun, createSession, updateSession } from "../store/sessions.ts";
+import { LATE, refuse } from "../submit.ts";
+import { runInForeground } from "./foreground.ts";
+import { type ChatPlan, planChat } from "./plan.ts";
+import { resumeAdvice, Seat } from "./seat.ts";
+
+export interface ChatRequest extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session"> {
+  /** Sent as text when the interface opens. */
+  prompt?: string;
+}
+
+export interface ChatHost {
+  /** Called with the receipt so far, before the agent takes the terminal. */
+  onOpen(receipt: Receipt): void;
+  /** Cancels the chat. Its reason is a sentence for the receipt. */
+  signal: AbortSignal;
+}
+
+/** Takes a chat from its request to its receipt, in this process. Only wrong usage throws. */
+export async function holdChat(request: ChatRequest, host: ChatHost): Promise<Receipt> {
+  const now = Date.now();
+  // Without a first prompt, the word stands in as the run's title.
+  const intent = interpret(
+    { ...request, prompt: request.prompt ?? "(chat)", timeoutMs: Number.POSITIVE_INFINITY, attended: true },
+    now,
+  );
+  const record = { ...draftRecord(unusedRunId(), intent, now), chat: true as const };
+  if (intent.deadline === LATEST_DATE) record.draft.bound.deadline = null;
+  if (now >= intent.deadline) return refuse(intent, record, LATE).refusal;
+
+  let seat: Seat | undefined;
+  let plan: ChatPlan;
+  try {
+    plan = await planChat(intent, record, request.prompt);
+    // Another caller has just started a session of this name, so this is a follow-up after all.
+    if (intent.isNewSession && !createSession(intent.session)) return await holdChat(request, host);
+    seat = new Seat(intent.session.id);
+    await seat.take();
+    addRun(intent.session.id, record.draft.run);
+    createRun({ ...record, keeper: seat.keeper }, new Secrets(plan.env).hide(plan.prompt));
+  } catch (error) {
+    seat?.leave();
+    return refuse(intent, record, problemOf(explainDenial(error))).refusal;
+  }
+  try {
+    seat.job = new Job(plan);
+    return endRun(await conclude(seat.job, await attend(seat.job, plan, seat.keeper, host)));
+  } finally {
+    seat.leave();
+  }
+}
+
+async function attend(job: Job, plan: ChatPlan, keeper: string, { onOpen, signal }: ChatHost): Promise<Exit | null> {
+  const { session, workspace } = plan.record.draft;
+  const cancel = (): void =>
+    job.stop({ code: "cancelled", message: String(signal.reason), remedy: resumeAdvice(session) });
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  try {
+    job.begin();
+    updateSession(session, { habits: plan.habits });
+    enterWorkspace(job.id, workspace.root);
+    await takeSnapshot(layout.run(job.id, "snapshot"), { ...workspace, addDirs: plan.settings.addDirs });
+    if (job.reason) return null;
+    onOpen(job.recorder.progress.receipt);
+    return await runInForeground(job, plan, keeper);
+  } catch (error) {
+    // Not `stop`, which is too late once the agent has left.
+    job.reason ??= problemOf(explainDenial(error));
+    return null;
+  } finally {
+    job.seal();
+  }
+}
+
+async function conclude(job: Job, exit: Exit | null): Promise<Receipt> {
+  const { plan, recorder, secrets } = job;
+  const { changes, warnings } = await changesSince(layout.run(job.id, "snapshot"));
+  const { command, conversation, session } = recorder.progress.receipt;
+  if (plan.settings.posture === "readonly" && changes?.length)
+    warnings.push("The workspace changed during this readonly run.");
+  if (command.length > 0 && conversation === null)
+    warnings.push("The agent named no saved conversation, so resuming this session starts a new one.");
+  for (const message of [...warnings, ...leaveWorkspace(job.id)]) recorder.record({ type: "warning", message });
+  recorder.close();
+  const problem = job.reason ?? problemIn(exit, session);
+  const verdict = problem ? verdictOf(secrets.hideIn(problem)) : { outcome: "completed" as const, error: null };
+  return recorder.progress.close({ ...verdict, exit, changes, endedAt: new Date().toISOString() });
+}
+
+/** A chat has no turn to finish, so only the way its agent left can fail it. */
+function problemIn(exit: Exit | null, session: string): Problem | undefined {
+  if (exit?.code === 0) return undefined;
+  if (exit?.signal === "SIGINT" || exit?.code === 130)
+    return { code: "cancelled", message: "Ctrl-C ended the agent.", remedy: resumeAdvice(session) };
+  const how = exit?.signal ? `was killed by ${exit.signal}` : `exited with code ${exit?.code ?? "unknown"}`;
+  return {
+    code: "crashed",
+    message: `The agent ${how}.`,
+    remedy: `What it said is on the terminal. ${resumeAdvice(session)}`,
+  };
+}

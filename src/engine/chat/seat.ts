@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../core/failure.ts";
+import { newId } from "../../system/ids.ts";
+import { firstMessage, sendMessage } from "../../system/socket.ts";
+import type { Job } from "../keeper/job.ts";
+import { leaseHolder, takeLease } from "../keeper/lease.ts";
+import { type Message, type Reply, tell } from "../keeper/protocol.ts";
+import { clearKeeper, recoverOthers } from "../recovery.ts";
+import { layout } from "../store/layout.ts";
+import { readRun, storedReceipt } from "../store/runs.ts";
+import { runsOf } from "../store/sessions.ts";
+
+/** How long a warm keeper has to end its agent and leave. */
+const HANDOVER_MS = 20_000;
+
+/** This process as a session's keeper, for the length of one chat. A detached keeper has no terminal to give. */
+export class Seat {
+  readonly keeper = newId();
+  job: Job | undefined;
+  readonly #session: string;
+  readonly #sockets = new Set<Socket>();
+  readonly #server = createServer((socket) => void this.#serve(socket));
+
+  constructor(session: string) {
+    this.#session = session;
+  }
+
+  /** Takes the session over from an idle keeper. Throws if one is at work. */
+  async take(): Promise<void> {
+    await once(this.#server.listen({ path: layout.socket(this.keeper), backlog: 4096 }), "listening");
+    const limit = Date.now() + HANDOVER_MS;
+    while (!(await takeLease(this.#session, this.keeper))) {
+      const holder = leaseHolder(this.#session);
+      const busy = runsOf(this.#session).find((run) => !storedReceipt(run) && readRun(run)?.keeper === holder);
+      if (busy) {
+        throw new Failure("unsupported", `The session is in use by run ${busy}.`, {
+          remedy: `Wait for it with \`errand wait ${busy}\`, or stop it with \`errand cancel ${busy}\`.`,
+        });
+      }
+      if (Date.now() > limit)
+        throw new Failure("unsupported", "The session's keeper did not give it up.", { remedy: "Try again." });
+      if (holder) await tell(holder, { op: "retire" });
+      await sleep(25);
+    }
+    await recoverOthers(this.#session, this.keeper);
+  }
+
+  /** Frees the session, and tells whoever watches that the receipt is there. */
+  leave(): void {
+    this.#server.close();
+    clearKeeper(this.#session, this.keeper);
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  async #serve(socket: Socket): Promise<void> {
+    this.#sockets.add(socket);
+    socket.on("error", () => {}).on("close", () => this.#sockets.delete(socket));
+    const message = await firstMessage<Message>(socket);
+    const job = message && "run" in message && message.run === this.job?.id ? this.job : undefined;
+    if (message?.op === "watch" && job) return job.watch(socket, false);
+    if (message?.op === "cancel") {
+      job?.stop({ code: "cancelled", message: "The chat was cancelled.", remedy: resumeAdvice(this.#session) });
+    }
+    if (message && message.op !== "watch") sendMessage(socket, message.op === "submit" ? this.#refusal() : {});
+    socket.end();
+  }
+
+  /** A run is not queued behind a chat, which may stay open for days. */
+  #refusal(): Reply {
+    if (!this.job) return {};
+    const remedy = `Leave that chat, or stop it with \`errand cancel ${this.job.id}\`.`;
+    return { problem: { code: "unsupported", message: "The session is open in a chat.", remedy } };
+  }
+}
+
+export function resumeAdvice(session: string): string {
+  return `Its changes are kept. Go back with \`errand session resume ${session}\`.`;
+}

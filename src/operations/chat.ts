@@ -1,0 +1,90 @@
+import { realpathSync } from "node:fs";
+import * as z from "zod/mini";
+import { Failure } from "../core/failure.ts";
+import { POSTURES, type Posture } from "../core/posture.ts";
+import type { Receipt } from "../core/receipt.ts";
+import type { Driver } from "../drivers/driver.ts";
+import { DRIVERS } from "../drivers/index.ts";
+import { knownAgents, locate } from "../engine/agents.ts";
+import { type ChatHost, type ChatRequest, holdChat } from "../engine/chat/hold.ts";
+import { loadConfig } from "../engine/config.ts";
+import { recentRuns } from "../engine/store/runs.ts";
+import { findSession, readSession } from "../engine/store/sessions.ts";
+import { argument, check, phrase } from "../engine/validation.ts";
+import { absolute, rootOf } from "../system/paths.ts";
+
+export type { ChatHost, ChatRequest };
+
+const requestSchema: z.ZodMiniType<ChatRequest> = z.strictObject({
+  prompt: z.optional(z.string()),
+  agent: z.optional(phrase),
+  posture: z.optional(z.enum(POSTURES)),
+  model: z.optional(argument),
+  effort: z.optional(argument),
+  cwd: z.optional(z.string().check(z.minLength(1))),
+  session: z.optional(phrase),
+});
+
+/** Opens an agent's own interface on this process's terminal, and resolves to the receipt once it is left. */
+export async function chat(request: ChatRequest, host: ChatHost): Promise<Receipt> {
+  const checked = check(requestSchema, request);
+  if ("mismatch" in checked) {
+    throw new Failure("usage", `The request is not valid: ${checked.mismatch}.`, {
+      remedy: "Correct it and ask again.",
+    });
+  }
+  return holdChat(checked.value, host);
+}
+
+/** The id of the session that a name, an id or a run stands for here. */
+export function sessionToResume(reference: string): string {
+  const session = findSession(reference, here());
+  if (session) return session.id;
+  throw new Failure("not_found", `There is no session "${reference}".`, {
+    remedy: "`errand session list` lists them.",
+  });
+}
+
+export interface ChatAgent {
+  id: string;
+  description: string;
+  /** How to install it, or null if it is installed. */
+  install: string | null;
+}
+
+/** The agents that have an interface of their own, installed or not. */
+export function chatAgents(): ChatAgent[] {
+  return knownAgents(loadConfig()).flatMap((agent) => {
+    const { interactive, install }: Driver = DRIVERS[agent.driver];
+    const { id, description } = agent;
+    return interactive ? [{ id, description, install: locate(agent, process.env) ? null : install }] : [];
+  });
+}
+
+export interface RecentSession {
+  id: string;
+  name: string | null;
+  agent: string;
+  posture: Posture;
+  /** Its newest run, and that run's start and title. */
+  run: string;
+  startedAt: string;
+  title: string;
+}
+
+/** The sessions of this repository or folder, the most recently used first. */
+export function recentSessions(limit: number): RecentSession[] {
+  const found = new Map<string, RecentSession>();
+  for (const { keeper, title, draft } of recentRuns(here())) {
+    const session = keeper === null || found.has(draft.session) ? undefined : readSession(draft.session);
+    if (!session) continue;
+    const { id, name, agent, habits } = session;
+    found.set(id, { id, name, agent, posture: habits.posture, run: draft.run, startedAt: draft.startedAt, title });
+    if (found.size >= limit) break;
+  }
+  return [...found.values()];
+}
+
+function here(): string {
+  return rootOf(realpathSync.native(absolute(".")));
+}

@@ -1,0 +1,51 @@
+import { Failure } from "../../core/failure.ts";
+import { EXIT_CODES } from "../../core/outcome.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import { type ChatRequest, chat, sessionToResume } from "../../operations/chat.ts";
+import { printClosing } from "./summary.ts";
+import type { Terminal } from "./terminal.ts";
+
+// What a killed interface leaves on: the other screen, a hidden cursor, and reports of mouse, focus, pastes and keys.
+const RESET = "\x1b[?1047l\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[<u\x1b[>4m\x1b[0m";
+
+export interface ChatOptions extends ChatRequest {
+  json?: boolean;
+}
+
+export async function chatCommand(terminal: Terminal, { json, ...request }: ChatOptions): Promise<number> {
+  const { out, err } = terminal;
+  if (!terminal.isInteractive) {
+    throw new Failure("no_terminal", "A chat needs a terminal.", {
+      remedy: "Use `errand run`, with --session to continue a conversation.",
+    });
+  }
+  const stop = new AbortController();
+  let isOpen = false;
+  // The terminal sends these to the agent as well, and once that is open it alone says what they mean.
+  for (const name of ["SIGINT", "SIGQUIT"])
+    process.on(name, () => isOpen || stop.abort("The chat was cancelled before it opened."));
+  process.on("SIGHUP", () => stop.abort("The chat's terminal was closed."));
+  process.on("SIGTERM", () => stop.abort("The chat got SIGTERM."));
+
+  const receipt = await chat(request, {
+    signal: stop.signal,
+    onOpen({ run, agent, posture, workspace, warnings }) {
+      isOpen = true;
+      err.line(`errand: run ${run} (${agent.id}, ${posture.name}) in ${workspace.path}`, "dim");
+      for (const warning of warnings) err.line(`errand: warning: ${warning}`, "yellow");
+    },
+  });
+  if (receipt.command.length > 0 && receipt.outcome !== "completed") err.write(RESET);
+  if (json) out.json(receipt);
+  printClosing(err, receipt);
+  for (const line of nextCommands(receipt)) err.line(line, "dim");
+  return EXIT_CODES[receipt.outcome];
+}
+
+export function resumeCommand(terminal: Terminal, reference: string, options: ChatOptions): Promise<number> {
+  return chatCommand(terminal, { ...options, session: sessionToResume(reference) });
+}
+
+function nextCommands({ session, command }: Receipt): string[] {
+  return command.length > 0 ? [`Resume: errand session resume ${session}`] : [];
+}

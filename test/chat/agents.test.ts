@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { newDesk } from "./desk.ts";
+
+// What each real interface shows and takes.
+const INTERFACES = {
+  claude: { quit: "/exit", fresh: "/clear", asks: /Do you want to/, ready: /❯/ },
+  opencode: { quit: "/exit", fresh: "/new", asks: /Permission required/, ready: /ctrl\+p/ },
+  pi: { quit: "/quit", fresh: "/new", asks: /Allow \w+\?/, ready: /scripted/ },
+  codex: { quit: "/quit", asks: /Would you like to/, ready: /Ask Codex/ },
+};
+
+const FINISHED = /turns=\d/;
+
+describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, ready }]) => {
+  const open = (context) => newDesk(context, { agents: [agent] });
+
+  test("a chat asks before an edit, gives a receipt, and is resumed in the same conversation", async (context) => {
+    const desk = await open(context);
+    const { lab } = desk;
+    desk.start(`errand chat -p ${agent} --no-worktree -i '[[write ${lab.path("new.txt")} hi]] [[history]]'`);
+    await desk.shows(asks);
+    expect(lab.exists("new.txt")).toBe(false);
+    expect((await lab.json(["show", "last"])).outcome).toBe("running");
+    desk.answer("Enter");
+    await desk.shows(/turns=1/);
+    const first = await desk.leave(quit);
+
+    expect(first).toMatchObject({
+      outcome: "completed",
+      posture: { name: "supervised" },
+      conversation: expect.any(String),
+      changes: [{ path: "new.txt", status: "added" }],
+    });
+    expect(first.command.join(" ")).not.toContain("history");
+
+    desk.start(`errand session resume last -i '[[history]]'`);
+    await desk.shows(/turns=2/);
+    expect(await desk.leave(quit)).toMatchObject({ session: first.session, conversation: first.conversation });
+    expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
+  });
+
+  test("a session that began headless is taken over from its warm agent", async (context) => {
+    const desk = await open(context);
+    const { session, conversation } = await desk.lab.run(["-s", "work", "[[say remembered]]"]);
+    desk.start("errand session resume work");
+    await desk.shows(/remembered/);
+    await desk.shows(ready);
+    desk.say("[[history]]");
+    await desk.shows(/turns=2/);
+
+    expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", session, conversation });
+    expect(desk.lab.processes().filter(({ command }) => !/^(tmux|sh$)/.test(command))).toEqual([]);
+  });
+
+  test("readonly writes nothing, and a first prompt that looks like a command stays text", async (context) => {
+    const desk = await open(context);
+    const { lab } = desk;
+    const steps = `[[write ${lab.path("a")} a]] [[shell touch b]] [[history]]`;
+    desk.start(`errand chat -p ${agent} -m readonly --no-worktree -i '${quit} ${steps}'`);
+    await desk.shows(FINISHED);
+    await desk.heard(`${quit} [[write`);
+
+    expect(await desk.leave(quit)).toMatchObject({
+      outcome: "completed",
+      changes: [],
+      conversation: expect.any(String),
+    });
+  });
+
+  test("edit writes in the workspace unasked, and asks before it writes outside", async (context) => {
+    const desk = await open(context);
+    const { lab } = desk;
+    const outside = join(lab.dir, "outside");
+    desk.start(
+      `errand chat -p ${agent} -m edit --no-worktree -i '[[write ${lab.path("a")} a]] [[write ${outside} b]]'`,
+    );
+    await desk.shows(asks);
+    expect([lab.exists("a"), existsSync(outside)]).toEqual([true, false]);
+
+    expect(await lab.json(["cancel", "last"])).toMatchObject({ outcome: "cancelled", changes: [{ path: "a" }] });
+    expect(await desk.exit()).toBe(130);
+  });
+
+  // codex confines commands instead.
+  test.skipIf(agent === "codex")("edit asks before a command", async (context) => {
+    const desk = await open(context);
+    desk.start(`errand chat -p ${agent} -m edit --no-worktree -i '[[shell touch a]] [[history]]'`);
+    await desk.shows(asks);
+    expect(desk.lab.exists("a")).toBe(false);
+    desk.answer("Enter");
+    await desk.shows(FINISHED);
+    expect(desk.lab.exists("a")).toBe(true);
+  });
+
+  // claude first asks the person to accept the risk, and a test does not do that for them.
+  test.skipIf(agent === "claude")("autonomous asks nothing", async (context) => {
+    const desk = await open(context);
+    desk.start(`errand chat -p ${agent} -m autonomous --no-worktree -i '[[shell touch ../a]] [[history]]'`);
+    await desk.shows(FINISHED);
+    expect(desk.lab.exists("../a")).toBe(true);
+  });
+
+  test("a chat in which nothing was said claims no conversation", async (context) => {
+    const desk = await open(context);
+    desk.start(`errand chat -p ${agent} --no-worktree`);
+    await desk.shows(ready);
+
+    expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", conversation: null });
+  });
+
+  test.skipIf(!fresh)("the session follows a new conversation that is started inside the chat", async (context) => {
+    const desk = await open(context);
+    desk.start(`errand chat -p ${agent} --no-worktree -i '[[history]]'`);
+    await desk.shows(/turns=1/);
+    desk.say(fresh);
+    await desk.hides(/turns=1/);
+    desk.say("[[say first]]");
+    await desk.heard("say first");
+    desk.say("[[history]]");
+    await desk.shows(/turns=2/);
+    const { session } = await desk.leave(quit);
+
+    expect(await desk.lab.run(["-s", session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
+  });
+});
