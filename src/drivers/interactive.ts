@@ -8,6 +8,8 @@ export interface Interactive {
   launch(setup: ChatSetup): ChatLaunch;
   /** The arguments, after all others, that send a first prompt. They are kept out of the receipt. */
   prompt(text: string): string[];
+  /** Whether it drops a first prompt when it resumes a conversation. */
+  dropsPromptOnResume?: boolean;
   /** Where the agent saves a conversation, if its trace can name one that cannot be resumed. */
   transcript?: {
     /** A folder and the names below it. A name that starts with `*` matches by its ending. */

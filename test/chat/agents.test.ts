@@ -35,7 +35,13 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     });
     expect(first.command.join(" ")).not.toContain("history");
 
-    desk.start(`errand session resume last -i '[[history]]'`);
+    desk.start("errand session resume last -i '[[history]]'");
+    if (agent === "opencode") {
+      expect(await desk.exit()).toBe(127);
+      desk.start("errand session resume last");
+      await desk.shows(/turns=1/);
+      desk.say("[[history]]");
+    }
     await desk.shows(/turns=2/);
     expect(await desk.leave(quit)).toMatchObject({ session: first.session, conversation: first.conversation });
     expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=3" });

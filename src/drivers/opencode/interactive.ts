@@ -18,6 +18,7 @@ export const interactive: Interactive = {
   guarantee: (posture) => GUARANTEES[posture],
   launch,
   prompt: (text) => [`--prompt=${text}`],
+  dropsPromptOnResume: true,
 };
 
 function launch(setup: ChatSetup): ChatLaunch {

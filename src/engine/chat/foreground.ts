@@ -16,9 +16,8 @@ import type { ChatPlan } from "./plan.ts";
 import { Trace } from "./trace.ts";
 
 const LOOKOUT_MS = 2000;
-/** How long a stopped agent has between the request to end and the kill, and how long leftovers have. */
-const GRACE_MS = 10_000;
-const LEFTOVERS_MS = 2000;
+/** Between the request to end and the kill. It is short because a person waits, and pi ignores the request in a dialog. */
+const GRACE_MS = 3000;
 
 /** Gives the terminal to the agent until it exits or the job is stopped, then ends all that it started. */
 export async function runInForeground(job: Job, plan: ChatPlan, keeper: string): Promise<Exit | null> {
@@ -73,7 +72,7 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
     while (!(await within(LOOKOUT_MS, over))) lookAround();
     job.seal();
   } finally {
-    await tree.end(job.reason ? GRACE_MS : LEFTOVERS_MS);
+    await tree.end(GRACE_MS);
     restoreTerminal();
   }
   lookAround();

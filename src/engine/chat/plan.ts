@@ -22,6 +22,11 @@ export async function planChat(intent: Intent, record: RunRecord, prompt: string
       remedy: `Use \`errand run -a ${agent.id} --session NAME\`, or chat with another agent.`,
     });
   }
+  if (prompt !== undefined && intent.session.conversation !== null && interactive.dropsPromptOnResume) {
+    throw new Failure("unsupported", `${agent.id} takes no first prompt when it resumes a conversation.`, {
+      remedy: "Leave out -i, and type the prompt there.",
+    });
+  }
   const planned = await plan(intent, record, {
     ...driver,
     guarantee: interactive.guarantee,

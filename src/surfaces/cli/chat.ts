@@ -2,6 +2,7 @@ import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import { type ChatRequest, chat, sessionToResume } from "../../operations/chat.ts";
+import { canApprove } from "./approver.ts";
 import { printClosing } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -14,8 +15,9 @@ export interface ChatOptions extends ChatRequest {
 
 export async function chatCommand(terminal: Terminal, { json, ...request }: ChatOptions): Promise<number> {
   const { out, err } = terminal;
-  if (!terminal.isInteractive) {
-    throw new Failure("no_terminal", "A chat needs a terminal.", {
+  // Whoever holds the terminal approves what the agent does.
+  if (!canApprove(terminal)) {
+    throw new Failure("no_terminal", "A chat needs a person at a terminal, outside any other run.", {
       remedy: "Use `errand run`, with --session to continue a conversation.",
     });
   }
