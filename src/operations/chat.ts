@@ -1,4 +1,5 @@
-import { realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { Failure } from "../core/failure.ts";
 import { POSTURES, type Posture } from "../core/posture.ts";
@@ -11,7 +12,7 @@ import { loadConfig } from "../engine/config.ts";
 import { recentRuns } from "../engine/store/runs.ts";
 import { findSession, readSession } from "../engine/store/sessions.ts";
 import { argument, check, phrase } from "../engine/validation.ts";
-import { absolute, rootOf } from "../system/paths.ts";
+import { scopeOf } from "./runs.ts";
 
 export type { ChatHost, ChatRequest };
 
@@ -23,6 +24,7 @@ const requestSchema: z.ZodMiniType<ChatRequest> = z.strictObject({
   effort: z.optional(argument),
   cwd: z.optional(z.string().check(z.minLength(1))),
   session: z.optional(phrase),
+  worktree: z.optional(z.boolean()),
 });
 
 /** Opens an agent's own interface on this process's terminal, and resolves to the receipt once it is left. */
@@ -38,7 +40,7 @@ export async function chat(request: ChatRequest, host: ChatHost): Promise<Receip
 
 /** The id of the session that a name, an id or a run stands for here. */
 export function sessionToResume(reference: string): string {
-  const session = findSession(reference, here());
+  const session = findSession(reference, scopeOf());
   if (session) return session.id;
   throw new Failure("not_found", `There is no session "${reference}".`, {
     remedy: "`errand session list` lists them.",
@@ -75,7 +77,7 @@ export interface RecentSession {
 /** The sessions of this repository or folder, the most recently used first. */
 export function recentSessions(limit: number): RecentSession[] {
   const found = new Map<string, RecentSession>();
-  for (const { keeper, title, draft } of recentRuns(here())) {
+  for (const { keeper, title, draft } of recentRuns(scopeOf())) {
     const session = keeper === null || found.has(draft.session) ? undefined : readSession(draft.session);
     if (!session) continue;
     const { id, name, agent, habits } = session;
@@ -85,6 +87,6 @@ export function recentSessions(limit: number): RecentSession[] {
   return [...found.values()];
 }
 
-function here(): string {
-  return rootOf(realpathSync.native(absolute(".")));
+export function isInRepository(): boolean {
+  return existsSync(join(scopeOf(), ".git"));
 }

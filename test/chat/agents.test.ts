@@ -16,13 +16,13 @@ const FINISHED = /turns=\d/;
 describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, ready }]) => {
   const open = (context) => newDesk(context, { agents: [agent] });
 
-  test("a chat asks before an edit, gives a receipt, and is resumed in the same conversation", async (context) => {
+  test("a chat asks before an edit, works in a worktree, and is resumed there in the same conversation", async (context) => {
     const desk = await open(context);
     const { lab } = desk;
-    desk.start(`errand chat -p ${agent} --no-worktree -i '[[write ${lab.path("new.txt")} hi]] [[history]]'`);
+    desk.start(`errand chat -p ${agent} -i '[[write new.txt hi]] [[history]]'`);
     await desk.shows(asks);
-    expect(lab.exists("new.txt")).toBe(false);
-    expect((await lab.json(["show", "last"])).outcome).toBe("running");
+    const { outcome, workspace } = await lab.json(["show", "last"]);
+    expect([outcome, existsSync(join(workspace.path, "new.txt"))]).toEqual(["running", false]);
     desk.answer("Enter");
     await desk.shows(/turns=1/);
     const first = await desk.leave(quit);
@@ -34,6 +34,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
       changes: [{ path: "new.txt", status: "added" }],
     });
     expect(first.command.join(" ")).not.toContain("history");
+    expect(desk.screen()).toMatch(/errand apply \w{8}.*errand session resume \w{8}/s);
+    expect(lab.exists("new.txt")).toBe(false);
 
     desk.start("errand session resume last -i '[[history]]'");
     if (agent === "opencode") {
@@ -43,20 +45,27 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
       desk.say("[[history]]");
     }
     await desk.shows(/turns=2/);
-    expect(await desk.leave(quit)).toMatchObject({ session: first.session, conversation: first.conversation });
+    expect(await desk.leave(quit)).toMatchObject({
+      session: first.session,
+      conversation: first.conversation,
+      workspace,
+    });
+    expect(desk.screen()).toContain("Earlier work is not applied yet.");
     expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
+    await lab.errand(["apply", first.run]);
+    expect(lab.read("new.txt")).toMatch(/^hi/);
   });
 
   test("a session that began headless is taken over from its warm agent", async (context) => {
     const desk = await open(context);
-    const { session, conversation } = await desk.lab.run(["-s", "work", "[[say remembered]]"]);
+    const { session, conversation, workspace } = await desk.lab.run(["-w", "-s", "work", "[[say remembered]]"]);
     desk.start("errand session resume work");
     await desk.shows(/remembered/);
     await desk.shows(ready);
     desk.say("[[history]]");
     await desk.shows(/turns=2/);
 
-    expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", session, conversation });
+    expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", session, conversation, workspace });
     expect(desk.lab.processes().filter(({ command }) => !/^(tmux|sh$)/.test(command))).toEqual([]);
   });
 
@@ -79,11 +88,10 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     const desk = await open(context);
     const { lab } = desk;
     const outside = join(lab.dir, "outside");
-    desk.start(
-      `errand chat -p ${agent} -m edit --no-worktree -i '[[write ${lab.path("a")} a]] [[write ${outside} b]]'`,
-    );
+    desk.start(`errand chat -p ${agent} -m edit -i '[[write a a]] [[write ${outside} b]]'`);
     await desk.shows(asks);
-    expect([lab.exists("a"), existsSync(outside)]).toEqual([true, false]);
+    const { workspace } = await lab.json(["show", "last"]);
+    expect([existsSync(join(workspace.path, "a")), existsSync(outside)]).toEqual([true, false]);
 
     expect(await lab.json(["cancel", "last"])).toMatchObject({ outcome: "cancelled", changes: [{ path: "a" }] });
     expect(await desk.exit()).toBe(130);

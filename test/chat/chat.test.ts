@@ -164,3 +164,24 @@ test("without a terminal a chat is wrong usage, and so is a session that does no
   });
   expect(await lab.json(["runs"])).toEqual([]);
 });
+
+test("a chat starts from the dirty tree, in the same subfolder, and leaves the user's files alone", async (context) => {
+  const desk = await agyDesk(context);
+  const { lab } = desk;
+  lab.write("sub/draft", "unsaved work");
+  desk.start("cd sub; errand chat");
+  await desk.shows(/agy is ready/);
+  await converse(desk, "cat draft; touch made");
+  expect(desk.screen()).toContain("unsaved work");
+
+  expect(await desk.leave("/quit")).toMatchObject({ workspace: { worktree: true }, changes: [{ path: "sub/made" }] });
+  expect(lab.exists("sub/made")).toBe(false);
+});
+
+test("outside git a chat says how to work in place", async (context) => {
+  const desk = await agyDesk(context, { git: false });
+  desk.start("errand chat");
+
+  expect(await desk.exit()).toBe(2);
+  expect(desk.screen()).toMatch(/needs a git repository.*--no-worktree/s);
+});

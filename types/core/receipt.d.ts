@@ -71,9 +71,12 @@ export interface Receipt {
     };
     /** The agent's own id, read from this run's output. */
     conversation: string | null;
-    /** `agentTimeout` is the limit given to the agent itself, if any. The keeper enforces `deadline` regardless. */
+    /**
+     * `agentTimeout` is the limit given to the agent itself, if any. The keeper enforces `deadline` regardless.
+     * Only a chat can be without a deadline.
+     */
     bound: {
-        deadline: string;
+        deadline: string | null;
         agentTimeout: string | null;
     };
     /** Null while the agent lives on, and if it never started. */

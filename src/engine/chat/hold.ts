@@ -12,13 +12,15 @@ import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
 import { createRun, unusedRunId } from "../store/runs.ts";
-import { addRun, createSession, updateSession } from "../store/sessions.ts";
+import { addRun, createSession, readSession, updateSession } from "../store/sessions.ts";
 import { LATE, refuse } from "../submit.ts";
+import { ensureWorktree } from "../worktree/worktree.ts";
 import { runInForeground } from "./foreground.ts";
 import { type ChatPlan, planChat } from "./plan.ts";
 import { resumeAdvice, Seat } from "./seat.ts";
 
-export interface ChatRequest extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session"> {
+export interface ChatRequest
+  extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree"> {
   /** Sent as text when the interface opens. */
   prompt?: string;
 }
@@ -73,6 +75,8 @@ async function attend(job: Job, plan: ChatPlan, keeper: string, { onOpen, signal
   try {
     job.begin();
     updateSession(session, { habits: plan.habits });
+    const stored = readSession(session);
+    if (stored) await ensureWorktree(stored, plan.worktreeCopy);
     enterWorkspace(job.id, workspace.root);
     await takeSnapshot(layout.run(job.id, "snapshot"), { ...workspace, addDirs: plan.settings.addDirs });
     if (job.reason) return null;

@@ -23,7 +23,7 @@ export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["wor
 
 export function needsRepository(folder: string): Failure {
   return new Failure("usage", `A worktree needs a git repository, and ${folder} is not in one that git accepts.`, {
-    remedy: "Run `git init` there first, or work in place.",
+    remedy: "Run `git init` there first, or work in place: leave out -w, or give a chat --no-worktree.",
   });
 }
 

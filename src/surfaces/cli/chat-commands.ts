@@ -19,9 +19,8 @@ export function addChatCommands(program: Command, terminal: Terminal, exit: (cod
     .addOption(new Option("-a, --agent <agent>", "the same as --provider").conflicts("provider"))
     .option("--no-worktree", "work in this folder itself")
     .option("-C, --cwd <dir>", "the workspace (default: this folder)");
-  chatting(chat, "supervised").action(
-    async ({ provider, agent = provider, posture = "supervised", worktree, ...options }) =>
-      exit(await (await import("./chat.ts")).chatCommand(terminal, { ...options, agent, posture })),
+  chatting(chat, "supervised").action(async ({ provider, agent = provider, posture = "supervised", ...options }) =>
+    exit(await (await import("./chat.ts")).chatCommand(terminal, { ...options, agent, posture })),
   );
 
   const session =

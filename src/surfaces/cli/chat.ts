@@ -1,10 +1,11 @@
 import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
+import { diffOf } from "../../operations/changes.ts";
 import { type ChatRequest, chat, sessionToResume } from "../../operations/chat.ts";
 import { canApprove } from "./approver.ts";
 import { printClosing } from "./summary.ts";
-import type { Terminal } from "./terminal.ts";
+import type { Output, Terminal } from "./terminal.ts";
 
 // What a killed interface leaves on: the other screen, a hidden cursor, and reports of mouse, focus, pastes and keys.
 const RESET = "\x1b[?1047l\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[<u\x1b[>4m\x1b[0m";
@@ -40,7 +41,7 @@ export async function chatCommand(terminal: Terminal, { json, ...request }: Chat
   if (receipt.command.length > 0 && receipt.outcome !== "completed") err.write(RESET);
   if (json) out.json(receipt);
   printClosing(err, receipt);
-  for (const line of nextCommands(receipt)) err.line(line, "dim");
+  if (receipt.command.length > 0) await printNext(err, receipt);
   return EXIT_CODES[receipt.outcome];
 }
 
@@ -48,6 +49,9 @@ export function resumeCommand(terminal: Terminal, reference: string, options: Ch
   return chatCommand(terminal, { ...options, session: sessionToResume(reference) });
 }
 
-function nextCommands({ session, command }: Receipt): string[] {
-  return command.length > 0 ? [`Resume: errand session resume ${session}`] : [];
+async function printNext(output: Output, { run, session, workspace, changes }: Receipt): Promise<void> {
+  output.line(`Resume: errand session resume ${session}`, "dim");
+  // The closing lines cover only this chat's changes.
+  if (workspace.worktree && changes?.length === 0 && (await diffOf(run)).changes.length > 0)
+    output.line(`Earlier work is not applied yet. Look: errand diff ${run}    Take it: errand apply ${run}`, "dim");
 }

@@ -1,9 +1,13 @@
 import { formatDuration } from "../../core/duration.ts";
+import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Posture } from "../../core/posture.ts";
-import { chatAgents, type RecentSession, recentSessions } from "../../operations/chat.ts";
+import { diffOf } from "../../operations/changes.ts";
+import { chatAgents, isInRepository, type RecentSession, recentSessions } from "../../operations/chat.ts";
+import { applyCommand, diffCommand } from "./changes.ts";
 import { type ChatOptions, chatCommand } from "./chat.ts";
 import { type Choice, Interrupted, select } from "./select.ts";
+import { counted } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
 const MOST_SESSIONS = 50;
@@ -37,6 +41,7 @@ function mainChoices(): Choice<Menu>[] {
   return [
     { value: newChat, label: "New chat" },
     { value: resume, label: "Resume a session", unavailable },
+    { value: lookAndApply, label: "Look at a diff and apply it", unavailable },
   ];
 }
 
@@ -47,18 +52,61 @@ function newChat(terminal: Terminal): Promise<ChatOptions | undefined> {
     hint: `${install ? "not installed" : "installed"} · ${description}`,
     unavailable: install ?? undefined,
   }));
+  const places: Choice<boolean>[] = [
+    {
+      value: true,
+      label: "In a worktree",
+      hint: "your files change only when you apply its work",
+      unavailable: isInRepository() ? undefined : "A worktree needs a git repository.",
+    },
+    { value: false, label: "In this folder", hint: "it changes your files directly" },
+  ];
   return descend(
     () => select(terminal, "Which agent?", agents),
-    async (agent) => {
-      const posture = await select(terminal, `What may ${agent} do?`, POSTURES);
-      return posture && { agent, posture };
-    },
+    (agent) =>
+      descend(
+        () => select(terminal, `What may ${agent} do?`, POSTURES),
+        async (posture) => {
+          const worktree = await select(terminal, "Where?", places);
+          return worktree === undefined ? undefined : { agent, posture, worktree };
+        },
+      ),
   );
 }
 
 async function resume(terminal: Terminal): Promise<ChatOptions | undefined> {
   const session = await select(terminal, "Resume which session?", recentSessions(MOST_SESSIONS).map(choiceOf));
   return session && { session: session.id };
+}
+
+function lookAndApply(terminal: Terminal): Promise<undefined> {
+  return descend(
+    () => select(terminal, "Whose diff?", recentSessions(MOST_SESSIONS).map(choiceOf)),
+    async ({ run }) => {
+      try {
+        await offerDiff(terminal, run);
+      } catch (error) {
+        // A conflict, or a run still at work, is no reason to leave the menu.
+        if (!(error instanceof Failure)) throw error;
+        terminal.err.problem(error);
+      }
+      return undefined;
+    },
+  );
+}
+
+async function offerDiff(terminal: Terminal, run: string): Promise<void> {
+  const { inPlace, changes } = await diffOf(run);
+  await diffCommand(terminal, run, {});
+  if (changes.length === 0) return;
+  if (inPlace)
+    return terminal.err.line(`Run ${run} worked in your own tree. \`errand undo ${run}\` takes that back.`, "dim");
+  // Not applying comes first, so that one Enter too many changes nothing.
+  const wanted = await select(terminal, `Apply the changes to ${counted(changes.length, "file")}?`, [
+    { value: false, label: "Not now" },
+    { value: true, label: "Apply" },
+  ]);
+  if (wanted) await applyCommand(terminal, run, {});
 }
 
 function choiceOf(session: RecentSession): Choice<RecentSession> {

@@ -128,6 +128,6 @@ export function usageOf({ input, cached, output, costUsd }: Usage): string {
   return [parts.length > 0 ? `tokens: ${parts.join(", ")}` : "", cost].filter(Boolean).join(" · ");
 }
 
-export function quoted(word: string): string {
+function quoted(word: string): string {
   return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
