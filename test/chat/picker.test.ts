@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { agyLab } from "../lab/testing.ts";
+import { agyLab, eventually } from "../lab/testing.ts";
 import { agyDesk, newDesk } from "./desk.ts";
 
 /** Moves down to an entry of the open menu, and presses Enter. */
@@ -8,7 +8,7 @@ async function choose(desk, label) {
   const cursor = () => /^› (.*)/m.exec(desk.screen())?.[1];
   for (let at = cursor(); !at?.startsWith(label); at = cursor()) {
     desk.press("Down");
-    await expect.poll(cursor).not.toBe(at);
+    await eventually(cursor).not.toBe(at);
   }
   desk.press("Enter");
 }

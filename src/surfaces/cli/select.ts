@@ -24,9 +24,10 @@ export function select<T>({ input, err }: Terminal, title: string, choices: Choi
   );
   let height = 0;
   const draw = (lines: string[]): void => {
+    // Line by line: tmux copies the screen to its history when all of it is erased at once.
+    const erase = "\x1b[A\x1b[2K".repeat(height);
     // Wrapping is off meanwhile: a line of wide characters would take two rows, and leave one behind.
-    const up = height > 0 ? `\x1b[${height}A` : "";
-    err.write(`${up}\r\x1b[J\x1b[?7l${lines.map((line) => `${line}\n`).join("")}\x1b[?7h`);
+    err.write(`${erase}\r\x1b[?7l${lines.map((line) => `${line}\n`).join("")}\x1b[?7h`);
     height = lines.length;
   };
   return new Promise((resolve, reject) => {
