@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { eventually } from "../lab/testing.ts";
 import { newDesk } from "./desk.ts";
 
 // What each real interface shows and takes.
@@ -128,6 +129,9 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     const desk = await open(context);
     desk.start(`errand chat -p ${agent} --no-worktree -i '[[history]]'`);
     await desk.shows(/turns=1/);
+    const shown = async () => (await desk.lab.json(["show", "last"])).conversation;
+    await eventually(shown).not.toBeNull();
+    const left = await shown();
     desk.say(fresh);
     await desk.hides(/turns=1/);
     desk.say("[[say first]]");
@@ -137,5 +141,6 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     const { session } = await desk.leave(quit);
 
     expect(await desk.lab.run(["-s", session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
+    expect(await desk.lab.run(["--conversation", left, "[[history]]"])).toMatchObject({ answer: "turns=2" });
   });
 });

@@ -34,6 +34,17 @@ test("resizing and Ctrl-C reach the agent, and end nothing", async (context) => 
   expect(desk.screen().match(/interrupted/g)).toHaveLength(1);
 });
 
+test("Ctrl-Z suspends a chat, and fg brings it back", async (context) => {
+  const desk = await openChat(context);
+  desk.press("C-z");
+  await desk.shows(/Stopped/);
+  desk.start("fg");
+  await desk.shows(/errand chat/);
+  await converse(desk, "touch after");
+
+  expect(await desk.leave("/quit")).toMatchObject({ outcome: "completed", changes: [{ path: "after" }] });
+});
+
 test("leaving ends what the agent left running, and spares the jobs of the user's shell", async (context) => {
   const desk = await agyDesk(context);
   desk.start("sleep 601 & errand chat --no-worktree");

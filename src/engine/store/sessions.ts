@@ -83,7 +83,9 @@ export function findSession(reference: string, scope: string): Session | undefin
 }
 
 export function sessionOfConversation(conversation: string, scope: string): Session | undefined {
-  return follow(layout.conversation(scope, conversation));
+  const session = follow(layout.conversation(scope, conversation));
+  // A chat may have moved its session on to another conversation.
+  return session?.conversation === conversation ? session : undefined;
 }
 
 export function addRun(session: string, run: string): void {
