@@ -25,6 +25,7 @@ const requestSchema: z.ZodMiniType<ChatRequest> = z.strictObject({
   cwd: z.optional(z.string().check(z.minLength(1))),
   session: z.optional(phrase),
   worktree: z.optional(z.boolean()),
+  sandbox: z.optional(z.boolean()),
 });
 
 /** Opens an agent's own interface on this process's terminal, and resolves to the receipt once it is left. */

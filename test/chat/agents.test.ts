@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { eventually } from "../lab/testing.ts";
+import { eventually, needs } from "../lab/testing.ts";
 import { newDesk } from "./desk.ts";
 
 // What each real interface shows and takes.
@@ -115,6 +115,30 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     desk.start(`errand chat -p ${agent} -m autonomous --no-worktree -i '[[shell touch ../a]] [[history]]'`);
     await desk.shows(FINISHED);
     expect(desk.lab.exists("../a")).toBe(true);
+  });
+
+  test("a sandboxed session is resumed in its sandbox", async (context) => {
+    needs(context, "bwrap");
+    const desk = await open(context);
+    const { lab } = desk;
+    const posture = agent === "claude" ? "edit" : "autonomous";
+    await lab.run(["-w", "--sandbox", "--posture", posture, "[[say remembered]]"]);
+    desk.start("errand session resume last");
+    await desk.shows(/remembered/);
+    await desk.shows(ready);
+    desk.say(`[[shell touch inside ${lab.path("outside")}]] [[history]]`);
+    if (posture === "edit") {
+      await desk.shows(asks);
+      desk.answer("Enter");
+    }
+    await desk.shows(/turns=2/);
+
+    expect(await desk.leave(quit)).toMatchObject({
+      outcome: "completed",
+      posture: { enforcedBy: expect.arrayContaining(["os"]) },
+      changes: [{ path: "inside" }],
+    });
+    expect(lab.exists("outside")).toBe(false);
   });
 
   test("a chat in which nothing was said claims no conversation", async (context) => {

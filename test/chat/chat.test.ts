@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { kill } from "../lab/lab.ts";
-import { agyLab, eventually, until } from "../lab/testing.ts";
+import { agyLab, eventually, needs, until } from "../lab/testing.ts";
 import { agyDesk } from "./desk.ts";
 
 const running = (lab, pattern) => lab.processes().filter(({ command }) => pattern.test(command));
@@ -184,9 +184,25 @@ test("a chat starts from the dirty tree, in the same subfolder, and leaves the u
   await desk.shows(/agy is ready/);
   await converse(desk, "cat draft; touch made");
   expect(desk.screen()).toContain("unsaved work");
+  lab.write("mine", "typed meanwhile");
 
-  expect(await desk.leave("/quit")).toMatchObject({ workspace: { worktree: true }, changes: [{ path: "sub/made" }] });
+  expect(await desk.leave("/quit")).toMatchObject({
+    workspace: { worktree: true },
+    changes: [{ path: "sub/made" }],
+    warnings: expect.arrayContaining(["Your own tree changed during the run: mine."]),
+  });
   expect(lab.exists("sub/made")).toBe(false);
+});
+
+test("the OS holds a readonly chat, even with an agent that would write", async (context) => {
+  needs(context, "bwrap");
+  const desk = await openChat(context, "--no-worktree -m readonly");
+  await converse(desk, "touch made");
+  expect(desk.screen()).toContain("Read-only file system");
+  desk.tmux("resize-window", "-x", "123");
+  await desk.shows(/columns=123/);
+
+  expect(await desk.leave("/quit")).toMatchObject({ posture: { enforcedBy: ["agent", "os"] }, changes: [] });
 });
 
 test("outside git a chat says how to work in place", async (context) => {

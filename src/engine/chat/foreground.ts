@@ -6,6 +6,7 @@ import { replace } from "../../system/files.ts";
 import { stateFolder } from "../../system/home.ts";
 import { platform } from "../../system/platform/index.ts";
 import type { Root } from "../../system/platform/platform.ts";
+import { confine } from "../../system/sandbox.ts";
 import { within } from "../../system/timing.ts";
 import type { Job } from "../keeper/job.ts";
 import { markerOf } from "../keeper/protocol.ts";
@@ -27,7 +28,9 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
   const resumed = readSession(session)?.conversation ?? null;
   const launch = interactive.launch({ ...settings, conversation: resumed, scratch, nonce: crypto.randomUUID() });
   for (const [path, content] of Object.entries(launch.files ?? {})) replace(path, content);
-  handDown(scratch, { run: job.id, deadline, depth, posture: settings.posture, allowCommands: [] });
+  const folders = [settings.cwd, ...settings.addDirs];
+  const jail = confine(plan.confinement, scratch);
+  handDown(scratch, { run: job.id, session, folders, deadline, depth, posture: settings.posture, allowCommands: [] });
   const env = {
     ...plan.env,
     ...launch.env,
@@ -36,6 +39,7 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
     PWD: settings.cwd,
     [PARENT_VARIABLE]: limitsFile(scratch),
     [markerOf(keeper)]: "1",
+    ...jail.env,
   };
   const note = (root?: Root): void =>
     replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root, foreground: true }));
@@ -43,9 +47,10 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
   note();
 
   const restoreTerminal = platform.saveTerminal();
-  const args = [...program.args, ...launch.args];
+  const command = [program.path, ...program.args, ...launch.args];
   const first = opening === null ? [] : interactive.prompt(opening);
-  const child = platform.foreground(program.path, [...args, ...first], { cwd: settings.cwd, env });
+  const [file = "", ...args] = [...jail.argv, ...command, ...first];
+  const child = platform.foreground(file, args, { cwd: settings.cwd, env });
   if (child.pid === undefined) {
     const [error] = await once(child, "error");
     throw new Failure("not_installed", `${program.path} cannot be started in ${settings.cwd}: ${messageOf(error)}`, {
@@ -53,7 +58,7 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
     });
   }
   const exited = new Promise<Exit>((resolve) => child.on("exit", (code, signal) => resolve({ code, signal })));
-  const root = platform.identify(child.pid);
+  const root = { ...platform.identify(child.pid), wraps: jail.wraps };
   const tree = platform.tree(markerOf(keeper), root, true);
   const trace = new Trace(plan, launch, resumed);
   const lookAround = (): void => {
@@ -66,8 +71,8 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
   };
   try {
     note(root);
-    const command = [program.path, ...args];
-    job.recorder.record({ type: "started", command, flags: launch.flags, agentTimeout: null, warm: false });
+    const sandbox = plan.confinement ? jail.argv : undefined;
+    job.recorder.record({ type: "started", command, sandbox, flags: launch.flags, agentTimeout: null, warm: false });
     const over = Promise.race([exited, job.stopped]).then(() => true);
     while (!(await within(LOOKOUT_MS, over))) lookAround();
     job.seal();

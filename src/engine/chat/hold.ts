@@ -4,23 +4,23 @@ import type { RunRequest } from "../../core/request.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { verdictOf } from "../../core/settle.ts";
 import { explainDenial } from "../../system/host.ts";
-import { changesSince, takeSnapshot } from "../changes/snapshot.ts";
+import { changesSince } from "../changes/snapshot.ts";
 import { interpret, LATEST_DATE } from "../intent.ts";
 import { Job } from "../keeper/job.ts";
+import { openWorkspace, originWarnings } from "../keeper/workspace.ts";
 import { draftRecord } from "../plan.ts";
 import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
-import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
+import { leaveWorkspace } from "../store/overlaps.ts";
 import { createRun, unusedRunId } from "../store/runs.ts";
-import { addRun, createSession, readSession, updateSession } from "../store/sessions.ts";
+import { addRun, createSession, type Session, updateSession } from "../store/sessions.ts";
 import { LATE, refuse } from "../submit.ts";
-import { ensureWorktree } from "../worktree/worktree.ts";
 import { runInForeground } from "./foreground.ts";
 import { type ChatPlan, planChat } from "./plan.ts";
 import { resumeAdvice, Seat } from "./seat.ts";
 
 export interface ChatRequest
-  extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree"> {
+  extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree" | "sandbox"> {
   /** Sent as text when the interface opens. */
   prompt?: string;
 }
@@ -60,25 +60,27 @@ export async function holdChat(request: ChatRequest, host: ChatHost): Promise<Re
   }
   try {
     seat.job = new Job(plan);
-    return endRun(await conclude(seat.job, await attend(seat.job, plan, seat.keeper, host)));
+    return endRun(await conclude(seat.job, await attend(seat.job, plan, intent.session, seat.keeper, host)));
   } finally {
     seat.leave();
   }
 }
 
-async function attend(job: Job, plan: ChatPlan, keeper: string, { onOpen, signal }: ChatHost): Promise<Exit | null> {
-  const { session, workspace } = plan.record.draft;
+async function attend(
+  job: Job,
+  plan: ChatPlan,
+  session: Session,
+  keeper: string,
+  { onOpen, signal }: ChatHost,
+): Promise<Exit | null> {
   const cancel = (): void =>
-    job.stop({ code: "cancelled", message: String(signal.reason), remedy: resumeAdvice(session) });
+    job.stop({ code: "cancelled", message: String(signal.reason), remedy: resumeAdvice(session.id) });
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
   try {
     job.begin();
-    updateSession(session, { habits: plan.habits });
-    const stored = readSession(session);
-    if (stored) await ensureWorktree(stored, plan.worktreeCopy);
-    enterWorkspace(job.id, workspace.root);
-    await takeSnapshot(layout.run(job.id, "snapshot"), { ...workspace, addDirs: plan.settings.addDirs });
+    updateSession(session.id, { habits: plan.habits });
+    await openWorkspace(job, session);
     if (job.reason) return null;
     onOpen(job.recorder.progress.receipt);
     return await runInForeground(job, plan, keeper);
@@ -99,7 +101,8 @@ async function conclude(job: Job, exit: Exit | null): Promise<Receipt> {
     warnings.push("The workspace changed during this readonly run.");
   if (command.length > 0 && conversation === null)
     warnings.push("The agent named no saved conversation, so resuming this session starts a new one.");
-  for (const message of [...warnings, ...leaveWorkspace(job.id)]) recorder.record({ type: "warning", message });
+  warnings.push(...(await originWarnings(job)), ...leaveWorkspace(job.id));
+  for (const message of warnings) recorder.record({ type: "warning", message });
   recorder.close();
   const problem = job.reason ?? problemIn(exit, session);
   const verdict = problem ? verdictOf(secrets.hideIn(problem)) : { outcome: "completed" as const, error: null };

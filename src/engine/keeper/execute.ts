@@ -1,25 +1,24 @@
 import { join } from "node:path";
 import { problemOf } from "../../core/failure.ts";
-import type { Change, Receipt } from "../../core/receipt.ts";
+import type { Receipt } from "../../core/receipt.ts";
 import { verdictOf } from "../../core/settle.ts";
 import { remove } from "../../system/files.ts";
-import { changesSince, takeSnapshot } from "../changes/snapshot.ts";
+import { changesSince } from "../changes/snapshot.ts";
 import { limitsFile } from "../nesting.ts";
 import { verdictOfReview } from "../review.ts";
 import { answerOf } from "../store/answer.ts";
 import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
-import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
+import { leaveWorkspace } from "../store/overlaps.ts";
 import { readSession, type Session, updateSession } from "../store/sessions.ts";
-import { healTransfer } from "../transfer/transfer.ts";
 import { notingByproducts } from "../worktree/ledger.ts";
-import { ensureWorktree } from "../worktree/worktree.ts";
 import type { Berth } from "./berth.ts";
 import { failureOf, fixPrompt, runChecks } from "./checks.ts";
 import { Hearing } from "./hearing.ts";
 import type { Job } from "./job.ts";
 import { type Judgement, judgeTurn } from "./judgement.ts";
 import { converse } from "./turn.ts";
+import { openWorkspace, originWarnings, pathsOf, snapshotOf } from "./workspace.ts";
 
 const NO_AGENT = { exit: null, ownExit: null };
 
@@ -29,7 +28,9 @@ export async function execute(job: Job, berth: Berth): Promise<void> {
   let judgement: Judgement | undefined;
   if (session && !job.reason) {
     try {
-      await prepare(job, berth, session);
+      job.begin();
+      await berth.makeRoom(job);
+      await openWorkspace(job, session);
       if (!job.reason) judgement = await work(job, berth, session);
     } catch (error) {
       job.stop(problemOf(error));
@@ -45,21 +46,6 @@ export async function execute(job: Job, berth: Berth): Promise<void> {
     updateSession(session.id, { conversation: receipt.conversation });
   }
   endRun(receipt);
-}
-
-async function prepare(job: Job, berth: Berth, session: Session): Promise<void> {
-  const { workspace } = job.plan.record.draft;
-  job.begin();
-  await berth.makeRoom(job);
-  // An agent must not start from half an apply.
-  await healTransfer(session.scope);
-  await ensureWorktree(session, job.plan.worktreeCopy);
-  enterWorkspace(job.id, workspace.root);
-  await Promise.all([
-    snapshotOf(job, layout.run(job.id, "snapshot")),
-    // A worktree is no wall: an agent can still reach the user's tree by its path.
-    workspace.worktree && takeSnapshot(originFolder(job), { path: session.cwd, root: session.scope, addDirs: [] }),
-  ]);
 }
 
 /** A turn, then the checks; and again, with their failure as the prompt, while fixes are left. */
@@ -101,12 +87,9 @@ async function noting<T>(job: Job, paths: Set<string> | false, step: () => Promi
 async function conclude(job: Job, { warnings, stated, ...judgement }: Judgement): Promise<Receipt> {
   const { plan, recorder, secrets } = job;
   const { denied, usage, command } = recorder.progress.receipt;
-  const origin = plan.record.draft.workspace.worktree ? pathsOf((await changesSince(originFolder(job))).changes) : [];
-  remove(originFolder(job));
   const notes = [
     ...warnings,
-    origin.length > 0 &&
-      `Your own tree changed during the run: ${origin.slice(0, 10).join(", ")}${origin.length > 10 ? " and more" : ""}.`,
+    ...(await originWarnings(job)),
     denied.length > 0 && `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
     plan.settings.posture === "readonly" &&
       judgement.changes?.length &&
@@ -128,16 +111,4 @@ async function conclude(job: Job, { warnings, stated, ...judgement }: Judgement)
     ...answerOf(job.id),
     endedAt: new Date().toISOString(),
   });
-}
-
-function snapshotOf({ plan }: Job, folder: string): Promise<void> {
-  return takeSnapshot(folder, { ...plan.record.draft.workspace, addDirs: plan.settings.addDirs });
-}
-
-function originFolder({ id }: Job): string {
-  return join(layout.run(id, "snapshot"), "origin");
-}
-
-function pathsOf(changes: readonly Change[] | null): string[] {
-  return (changes ?? []).flatMap(({ path, from }) => (from ? [from, path] : [path]));
 }

@@ -10,6 +10,7 @@ export function addChatCommands(program: Command, terminal: Terminal, exit: (cod
       .option("-i, --prompt <text>", "the first prompt")
       .option("--model <name>", "see `errand models`")
       .option("--effort <level>", "how hard the model thinks")
+      .option("--sandbox", "let the OS confine writes to the workspace")
       .option("--json", "print the receipt");
 
   const chat = program

@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import type { Change } from "../../core/receipt.ts";
+import { remove } from "../../system/files.ts";
+import { changesSince, takeSnapshot } from "../changes/snapshot.ts";
+import { layout } from "../store/layout.ts";
+import { enterWorkspace } from "../store/overlaps.ts";
+import type { Session } from "../store/sessions.ts";
+import { healTransfer } from "../transfer/transfer.ts";
+import { ensureWorktree } from "../worktree/worktree.ts";
+import type { Job } from "./job.ts";
+
+/** Makes a run's workspace ready, and records how it is before the agent starts. */
+export async function openWorkspace(job: Job, session: Session): Promise<void> {
+  const { workspace } = job.plan.record.draft;
+  // An agent must not start from half an apply.
+  await healTransfer(session.scope);
+  await ensureWorktree(session, job.plan.worktreeCopy);
+  enterWorkspace(job.id, workspace.root);
+  await Promise.all([
+    snapshotOf(job, layout.run(job.id, "snapshot")),
+    // A worktree is no wall: an agent can still reach the user's tree by its path.
+    workspace.worktree && takeSnapshot(originFolder(job), { path: session.cwd, root: session.scope, addDirs: [] }),
+  ]);
+}
+
+/** The warning, if any, that the user's own tree changed while a run worked in a worktree. */
+export async function originWarnings(job: Job): Promise<string[]> {
+  const paths = job.plan.record.draft.workspace.worktree
+    ? pathsOf((await changesSince(originFolder(job))).changes)
+    : [];
+  remove(originFolder(job));
+  if (paths.length === 0) return [];
+  return [
+    `Your own tree changed during the run: ${paths.slice(0, 10).join(", ")}${paths.length > 10 ? " and more" : ""}.`,
+  ];
+}
+
+export function snapshotOf({ plan }: Job, folder: string): Promise<void> {
+  return takeSnapshot(folder, { ...plan.record.draft.workspace, addDirs: plan.settings.addDirs });
+}
+
+export function pathsOf(changes: readonly Change[] | null): string[] {
+  return (changes ?? []).flatMap(({ path, from }) => (from ? [from, path] : [path]));
+}
+
+function originFolder({ id }: Job): string {
+  return join(layout.run(id, "snapshot"), "origin");
+}
