@@ -122,7 +122,7 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     const desk = await open(context);
     const { lab } = desk;
     const posture = agent === "claude" ? "edit" : "autonomous";
-    await lab.run(["-w", "--sandbox", "--posture", posture, "[[say remembered]]"]);
+    expect((await lab.run(["-w", "--sandbox", "--posture", posture, "[[say remembered]]"])).error).toBeNull();
     desk.start("errand session resume last");
     await desk.shows(/remembered/);
     await desk.shows(ready);

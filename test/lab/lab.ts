@@ -27,7 +27,8 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
   const [bin, home, workspace] = ["bin", "home", "work"].map((name) => join(dir, name));
   for (const folder of [bin, workspace]) mkdirSync(folder);
-  for (const name of ["node", ...agents]) symlinkSync(join(root, "node_modules/.bin", name), join(bin, name));
+  for (const name of ["node", ...agents])
+    symlinkSync(join(realpathSync(join(root, "node_modules")), ".bin", name), join(bin, name));
   symlinkSync(join(root, "bin/errand.cjs"), join(bin, "errand"));
   const model = await startModel();
   const env = { ...writeHome(home, model.url, `${bin}:${systemPrograms(dir)}`), ERRAND_HOME: join(dir, "state") };
