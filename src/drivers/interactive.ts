@@ -1,4 +1,4 @@
-import type { Driver, Env, Launch, Settings } from "./driver.ts";
+import type { Driver, Launch, Settings } from "./driver.ts";
 
 /** How to open an agent's own interface. Like the rest of a driver, it does no I/O. */
 export interface Interactive {
@@ -10,13 +10,11 @@ export interface Interactive {
   prompt(text: string): string[];
   /** Whether it drops a first prompt when it resumes a conversation. */
   dropsPromptOnResume?: boolean;
-  /** Where the agent saves a conversation, if its trace can name one that cannot be resumed. */
-  transcript?: {
-    /** A folder and the names below it. A name that starts with `*` matches by its ending. */
-    path(conversation: string, env: Env, home: string): [string, ...string[]];
-    /** Whether a transcript that starts so is a subagent's. */
-    isSubagent?(start: string): boolean;
-  };
+  /**
+   * For a trace that can name a conversation which was never saved, or a subagent's. One then counts
+   * only if `Driver.transcripts` finds its file, and this accepts the start of that.
+   */
+  isResumable?(start: string): boolean;
 }
 
 export interface ChatSetup extends Settings {

@@ -61,7 +61,7 @@ export async function showSession(reference: string): Promise<SessionDetails> {
   const session = requireSession(reference);
   const found = await runsWithReceipts(session);
   const runs = found.map(({ record, receipt: { run, outcome, startedAt, endedAt } }) => {
-    return { run, outcome, title: record.title, chat: "chat" in record && record.chat === true, startedAt, endedAt };
+    return { run, outcome, title: record.title, chat: record.chat === true, startedAt, endedAt };
   });
   const details = { ...summarise(session, found), runs, unapplied: null, warnings: [] };
   try {

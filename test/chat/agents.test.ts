@@ -53,6 +53,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     });
     expect(desk.screen()).toContain("Earlier work is not applied yet.");
     expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
+    const metrics = JSON.parse((await lab.errand(["session", "metrics", first.session, "--json"])).stdout);
+    expect(metrics.total.usage.output).toBe(4 * 20);
     await lab.errand(["apply", first.run]);
     expect(lab.read("new.txt")).toMatch(/^hi/);
   });

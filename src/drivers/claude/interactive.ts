@@ -20,9 +20,8 @@ export const interactive: Interactive = {
   guarantee: (posture) => GUARANTEES[posture],
   launch,
   prompt: (text) => ["--", text],
-  transcript: {
-    path: (id, env, home) => [env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`, "projects", "*", `${id}.jsonl`],
-  },
+  // It saves nothing under the chosen id until something is said.
+  isResumable: (start) => start !== "",
 };
 
 function launch(setup: ChatSetup): ChatLaunch {

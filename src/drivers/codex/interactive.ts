@@ -15,10 +15,7 @@ export const interactive: Interactive = {
   guarantee: (posture) => GUARANTEES[posture],
   launch,
   prompt: (text) => ["--", text],
-  transcript: {
-    path: (id, env, home) => [env.CODEX_HOME ?? `${home}/.codex`, "sessions", "*", "*", "*", `*-${id}.jsonl`],
-    isSubagent: (start) => /"source":\{"subagent"/.test(start),
-  },
+  isResumable: (start) => !start.includes('"source":{"subagent"'),
 };
 
 function launch(setup: ChatSetup): ChatLaunch {

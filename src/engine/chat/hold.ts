@@ -35,9 +35,9 @@ export interface ChatHost {
 /** Takes a chat from its request to its receipt, in this process. Only wrong usage throws. */
 export async function holdChat(request: ChatRequest, host: ChatHost): Promise<Receipt> {
   const now = Date.now();
-  // Without a first prompt, the word stands in as the run's title.
+  // Without a first prompt, these words stand in as the run's title.
   const intent = interpret(
-    { ...request, prompt: request.prompt ?? "(chat)", timeoutMs: Number.POSITIVE_INFINITY, attended: true },
+    { ...request, prompt: request.prompt ?? "(no first prompt)", timeoutMs: Number.POSITIVE_INFINITY, attended: true },
     now,
   );
   const record = { ...draftRecord(unusedRunId(), intent, now), chat: true as const };

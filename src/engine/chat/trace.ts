@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { DRIVERS } from "../../drivers/index.ts";
 import type { ChatLaunch } from "../../drivers/interactive.ts";
-import { listFolder, readPieces } from "../../system/files.ts";
+import { readPieces } from "../../system/files.ts";
 import { Tail } from "../../system/journal.ts";
+import { find } from "../metrics/sources.ts";
 import type { ChatPlan } from "./plan.ts";
 
 /** Follows which conversation a chat is in, from what its own process writes down. */
@@ -38,21 +38,10 @@ export class Trace {
   }
 
   #isSaved(id: string): boolean {
-    const { interactive, env } = this.#plan;
-    if (!interactive.transcript) return true;
-    const [folder, ...names] = interactive.transcript.path(id, env, env.HOME ?? homedir());
-    const file = find(folder, names);
-    return file !== undefined && !interactive.transcript.isSubagent?.([...readPieces(file, 0, 4096)].join(""));
+    const { driver, env, interactive } = this.#plan;
+    const { isResumable } = interactive;
+    const source = DRIVERS[driver].transcripts?.source(id, env.HOME ?? homedir(), env);
+    if (!isResumable || !source || "args" in source) return true;
+    return find(source).some((file) => isResumable([...readPieces(file, 0, 4096)].join("")));
   }
-}
-
-function find(path: string, [name, ...rest]: string[]): string | undefined {
-  if (name === undefined) return existsSync(path) ? path : undefined;
-  const entries = name.startsWith("*") ? listFolder(path).filter((entry) => entry.endsWith(name.slice(1))) : [name];
-  // Backwards, because folders named by date then start at the newest.
-  for (const entry of entries.reverse()) {
-    const found = find(join(path, entry), rest);
-    if (found) return found;
-  }
-  return undefined;
 }

@@ -56,7 +56,7 @@ export function account({ runs, history, transcripts, since, now }: Evidence): {
 function stintsOf(runs: Evidence["runs"], now: number): Stint[] {
   const stints: Stint[] = [];
   for (const { record, receipt } of runs) {
-    const isChat = "chat" in record && record.chat === true;
+    const isChat = record.chat === true;
     if (receipt.outcome === "not_run" || (!isChat && receipt.command.length === 0)) continue;
     const submitted = Date.parse(receipt.startedAt);
     const before = stints.at(-1);

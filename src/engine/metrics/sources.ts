@@ -85,7 +85,7 @@ function split(pieces: Iterable<string>, take: Take): void {
   if (dropped) throw unreadable("A record in it is too large.");
 }
 
-function find({ folder, patterns }: Files): string[] {
+export function find({ folder, patterns }: Files): string[] {
   return patterns
     .flatMap((pattern) =>
       pattern.split("/").reduce((parents, name) => parents.flatMap((parent) => matches(parent, name)), [folder]),

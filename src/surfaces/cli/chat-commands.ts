@@ -24,9 +24,7 @@ export function addChatCommands(program: Command, terminal: Terminal, exit: (cod
     exit(await (await import("./chat.ts")).chatCommand(terminal, { ...options, agent, posture })),
   );
 
-  const session =
-    program.commands.find((command) => command.name() === "session") ??
-    program.command("session").description("work with sessions");
+  const session = program.commands.find((command) => command.name() === "session") ?? program.command("session");
   const resume = session
     .command("resume")
     .description("return to a session in the agent's own interface")
