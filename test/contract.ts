@@ -140,6 +140,15 @@ export function contract(
     expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=2" });
   });
 
+  test("readonly: it works in the user's home, which holds its state and its temporary folder", async (context) => {
+    needsSandbox(context);
+    const lab = await open();
+
+    expect(await lab.run(["--posture", "readonly", "-C", lab.home, "[[say one]]"])).toMatchObject({
+      outcome: "completed",
+    });
+  });
+
   test("--sandbox: an autonomous shell writes in its worktree and nowhere else, and the session resumes", async (context) => {
     needsSandbox(context);
     const lab = await open();

@@ -1,5 +1,6 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { Failure } from "../core/failure.ts";
 import type { Posture } from "../core/posture.ts";
 import type { Receipt } from "../core/receipt.ts";
@@ -74,7 +75,8 @@ export async function confinementOf(
       ...paths,
       ...agent.args,
       ...roots,
-      ...real([program, ...paths.map((folder) => join(folder, "node")), ...gitFolders]),
+      ...[program, ...paths.map((folder) => join(folder, "node"))].flatMap(linksFrom),
+      ...real(gitFolders),
     ],
     keepsCapabilities: agent.driver === "codex" && process.getuid?.() === 0,
   };
@@ -84,6 +86,13 @@ export async function confinementOf(
 function hiddenFolders(): string[] {
   const sockets = dirname(layout.socket("00000000"));
   return real(dirname(sockets) === stateFolder() ? [stateFolder()] : [stateFolder(), sockets]);
+}
+
+/** Each path on the way from a link to its file. */
+function linksFrom(path: string): string[] {
+  if (!existsSync(path)) return [];
+  const isLink = lstatSync(path).isSymbolicLink();
+  return [path, ...(isLink ? linksFrom(resolve(realpathSync(dirname(path)), readlinkSync(path))) : real([path]))];
 }
 
 function real(paths: readonly string[]): string[] {

@@ -141,7 +141,9 @@ export async function plan(
   draft.posture.enforcedBy = guarantee.enforcedBy;
   draft.warnings.push(...(trial.warnings ?? []));
   if (habits.posture !== "autonomous") {
-    if (guarantee.enforcedBy.length === 0) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
+    // The sandbox holds only `readonly`: it neither asks nor refuses a command.
+    const isHeld = guarantee.enforced || (confinement !== null && habits.posture === "readonly");
+    if (!isHeld) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
     draft.warnings.push(...projectWarnings(driver, [session.cwd, session.scope]));
   }
 

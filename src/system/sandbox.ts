@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { oneLine } from "../core/printable.ts";
 import { capture } from "./child.ts";
@@ -60,10 +61,13 @@ export function confine(confinement: Confinement | null, scratch: string): Jail 
     .concat([[realpathSync.native(scratch), "writable"]])
     .filter(([path]) => existsSync(path))
     .sort(([a], [b]) => a.split(sep).length - b.split(sep).length);
-  if (confinement.program.endsWith("sandbox-exec")) {
-    return { argv: seatbelt(confinement, rules), env: confinement.strict ? { TMPDIR: temporary } : {}, wraps: false };
-  }
-  return { argv: bubblewrap(confinement, rules), env: confinement.strict ? { TMPDIR: "/tmp" } : {}, wraps: true };
+  const wraps = !confinement.program.endsWith("sandbox-exec");
+  const argv = wraps ? bubblewrap(confinement, rules) : seatbelt(confinement, rules);
+  // A read-only workspace may well hold the usual temporary folder.
+  const needsOwn = confinement.strict || confinement.readOnly.some((path) => isInside(tmpdir(), path));
+  // The shorter path where there is one: programs put sockets there, and their paths have a limit.
+  const TMPDIR = wraps && confinement.strict && !confinement.readOnly.includes("/tmp") ? "/tmp" : temporary;
+  return { argv, env: needsOwn ? { TMPDIR } : {}, wraps };
 }
 
 function bubblewrap({ program, strict, needed, keepsCapabilities }: Confinement, rules: Rule[]): string[] {

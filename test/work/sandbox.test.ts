@@ -72,3 +72,13 @@ test("a sandboxed agent gets its grace, and a process that hides its environment
   expect(lab.sh("ps -ax -o args=")).not.toMatch(/^sleep 7009/m);
   await expectNothingLeft(lab);
 });
+
+test("an agent that is reached through links in other temporary folders still starts", async (context) => {
+  needsSandbox(context);
+  const [lab, via, origin] = [await agyLab(obey, { sandbox: true }), await agyLab(), await agyLab()];
+  lab.sh(
+    `mv ${lab.bin}/agy ${origin.dir}/agy; ln -s ${origin.dir}/agy ${via.dir}/agy; ln -s ${via.dir}/agy ${lab.bin}/agy`,
+  );
+
+  expect(await lab.run(["--sandbox", "echo started"])).toMatchObject({ answer: "started\n" });
+});

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, isAbsolute, join, relative, sep } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
-import { readRecord, remove, replace } from "../../system/files.ts";
+import { listFolder, readRecord, remove, replace } from "../../system/files.ts";
 import { fromBytes, toBytes } from "../../system/git.ts";
 import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
@@ -82,6 +82,13 @@ export async function changesSince(
     };
   } catch (error) {
     return { changes: null, warnings: [`The workspace's changes are unknown: ${messageOf(error)}.`] };
+  }
+}
+
+/** Drops a finished snapshot's indexes, which are most of its size. Its trees stay. */
+export function compactSnapshot(folder: string): void {
+  for (const store of listFolder(folder).map((name) => join(folder, name))) {
+    for (const file of listFolder(store)) if (/^(shared)?index/.test(file)) remove(join(store, file));
   }
 }
 

@@ -3,7 +3,7 @@ import { problemOf } from "../../core/failure.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import { verdictOf } from "../../core/settle.ts";
 import { remove } from "../../system/files.ts";
-import { changesSince } from "../changes/snapshot.ts";
+import { changesSince, compactSnapshot } from "../changes/snapshot.ts";
 import { limitsFile } from "../nesting.ts";
 import { verdictOfReview } from "../review.ts";
 import { answerOf } from "../store/answer.ts";
@@ -46,6 +46,7 @@ export async function execute(job: Job, berth: Berth): Promise<void> {
     updateSession(session.id, { conversation: receipt.conversation });
   }
   endRun(receipt);
+  compactSnapshot(layout.run(job.id, "snapshot"));
 }
 
 /** A turn, then the checks; and again, with their failure as the prompt, while fixes are left. */

@@ -53,7 +53,9 @@ export async function ensureWorktree(session: Session, copies: readonly string[]
     git(["worktree", "add", "--quiet", "--detach", "--no-checkout", root, commit], { cwd: session.scope }),
   );
   // Zero workers means one for each core.
-  await git(["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"], { cwd: root });
+  await git(["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"], {
+    cwd: root,
+  });
   makeFolder(path);
   for (const name of copies) bringAlong(join(session.scope, name), join(root, name));
 

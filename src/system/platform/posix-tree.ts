@@ -69,8 +69,11 @@ export class PosixTree implements Tree {
     const members = new Set(table.filter((each) => this.#known.has(identity(each)) || each.carries(this.#marker)));
     // A set's iterator also visits what is added on the way.
     for (const member of members) {
+      // A session that a stranger leads is not the tree's own, whoever else is in it.
+      const leader = table.find(({ pid }) => pid === member.session);
+      const ownsSession = !this.#foreground && member.session > 0 && (!leader || members.has(leader));
       for (const other of table) {
-        if (other.parent === member.pid || (!this.#foreground && other.session === member.session)) members.add(other);
+        if (other.parent === member.pid || (ownsSession && other.session === member.session)) members.add(other);
       }
     }
     this.#known = new Set([...members].map(identity));
