@@ -142,7 +142,9 @@ function earlierSession(
       ? known
       : undefined;
   }
-  const session = findSession(request.session, scope);
+  const found = findSession(request.session, scope);
+  // A new name such as a ticket number must not be taken for the start of an id in some other repository.
+  const session = found?.scope === scope || request.session.length === found?.id.length ? found : undefined;
   if (!session && request.session === "last") {
     throw new Failure("usage", "The last run here never started, so it has no session.", {
       remedy: "Leave out --session.",

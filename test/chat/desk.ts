@@ -49,7 +49,7 @@ export async function agyDesk(context, { help, ...options } = {}) {
   const desk = await newDesk(context, { agents: [], ...options });
   const { lab } = desk;
   const setup = { help: helpWith({ "--prompt-interactive": "a prompt", ...help }).stderr, calls: lab.path("../calls") };
-  const standIn = JSON.stringify(join(lab.root, "test/chat/stand-in.cjs"));
+  const standIn = JSON.stringify(lab.bring("test/chat/stand-in.cjs"));
   const program = `#!/usr/bin/env node\nrequire(${standIn})(${JSON.stringify(setup)});\n`;
   chmodSync(lab.write(join(lab.bin, "agy"), program), 0o755);
   return { ...desk, lastCall: () => JSON.parse(lab.read("../calls").trim().split("\n").at(-1)) };

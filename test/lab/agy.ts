@@ -64,7 +64,7 @@ export function installAgy(lab, play = echo, { path = join(lab.bin, "agy"), ...o
     callsFile,
     ...options,
   };
-  const standIn = JSON.stringify(join(lab.root, "test/lab/stand-in.cjs"));
+  const standIn = JSON.stringify(lab.bring("test/lab/stand-in.cjs"));
   chmodSync(lab.write(path, `#!/usr/bin/env node\nrequire(${standIn})(${JSON.stringify(setup)}, ${play});\n`), 0o755);
   const calls = () =>
     existsSync(callsFile)

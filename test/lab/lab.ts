@@ -56,6 +56,8 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true } = {}) {
       own(made ?? lab.path(name));
       return lab.path(name);
     },
+    /** Copies one of the project's files into the lab. A sandbox would not show a checkout that lies under /tmp. */
+    bring: (file) => lab.write(join(dir, file), readFileSync(join(root, file))),
     configure: (config) => lab.write(join(env.ERRAND_HOME, "config.json"), config),
     sh: (command, options = {}) =>
       execFileSync("sh", ["-ec", command], { ...place(options), encoding: "utf8", stdio: "pipe" }),

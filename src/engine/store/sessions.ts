@@ -75,11 +75,10 @@ export function findSession(reference: string, scope: string): Session | undefin
   if (reference === "last") return readSession(findRun(reference, scope).draft.session);
   const named = follow(layout.sessionName(scope, reference));
   if (named || reference.length < SHORTEST_PREFIX) return named;
-  const byId =
+  return (
     readSession(matchId(reference, layout.sessions(), "session") ?? "-") ??
-    readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-");
-  // A new name such as a ticket number must not lead into some other repository's session.
-  return byId?.scope === scope || reference.length === byId?.id.length ? byId : undefined;
+    readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-")
+  );
 }
 
 export function sessionOfConversation(conversation: string, scope: string): Session | undefined {
