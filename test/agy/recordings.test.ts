@@ -96,7 +96,7 @@ const rows = hasRecordings
       .split("\n")
       .slice(1)
       .map((line) => line.split("\t"))
-  : [["every recording"]];
+  : [["every", "recording"]];
 
 test.for(rows)("%s %s gets its expected outcome", async ([stdout, stderr, exit, outcome], context) => {
   needsRecordings(context);

@@ -100,8 +100,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     expect(await desk.exit()).toBe(130);
   });
 
-  // codex confines commands instead.
-  test.skipIf(agent === "codex")("edit asks before a command", async (context) => {
+  test("edit asks before a command", async (context) => {
+    context.skip(agent === "codex", "codex confines commands instead");
     const desk = await open(context);
     desk.start(`errand chat -p ${agent} -m edit --no-worktree -i '[[shell touch a]] [[history]]'`);
     await desk.shows(asks);
@@ -111,8 +111,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     expect(desk.lab.exists("a")).toBe(true);
   });
 
-  // claude first asks the person to accept the risk, and a test does not do that for them.
-  test.skipIf(agent === "claude")("autonomous asks nothing", async (context) => {
+  test("autonomous asks nothing", async (context) => {
+    context.skip(agent === "claude", "claude first asks a person to accept the risk, which no test does for them");
     const desk = await open(context);
     desk.start(`errand chat -p ${agent} -m autonomous --no-worktree -i '[[shell touch ../a]] [[history]]'`);
     await desk.shows(FINISHED);
@@ -151,7 +151,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", conversation: null });
   });
 
-  test.skipIf(!fresh)("the session follows a new conversation that is started inside the chat", async (context) => {
+  test("the session follows a new conversation that is started inside the chat", async (context) => {
+    context.skip(!fresh, "no way to start one is scripted for this agent");
     const desk = await open(context);
     desk.start(`errand chat -p ${agent} --no-worktree -i '[[history]]'`);
     await desk.shows(/turns=1/);
