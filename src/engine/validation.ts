@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { Failure } from "../core/failure.ts";
 
 /** Validates plain data. On a mismatch, returns a sentence that names the field and what it must be. */
 export function check<T>(schema: z.ZodMiniType<T>, value: unknown): { value: T } | { mismatch: string } {
@@ -6,6 +7,12 @@ export function check<T>(schema: z.ZodMiniType<T>, value: unknown): { value: T }
   if (result.success) return { value: result.data };
   const [issue] = result.error.issues;
   return { mismatch: issue?.path.length ? `"${issue.path.join(".")}" ${issue.message}` : `it ${issue?.message}` };
+}
+
+export function validRequest<T>(schema: z.ZodMiniType<T>, request: unknown): T {
+  const checked = check(schema, request);
+  if ("value" in checked) return checked.value;
+  throw new Failure("usage", `The request is not valid: ${checked.mismatch}.`, { remedy: "Correct it and ask again." });
 }
 
 function describe(issue: z.core.$ZodRawIssue): string {

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { Failure } from "../core/failure.ts";
 import { POSTURES, type Posture } from "../core/posture.ts";
 import type { Receipt } from "../core/receipt.ts";
 import type { Driver } from "../drivers/driver.ts";
@@ -10,8 +9,8 @@ import { knownAgents, locate } from "../engine/agents.ts";
 import { type ChatHost, type ChatRequest, holdChat } from "../engine/chat/hold.ts";
 import { loadConfig } from "../engine/config.ts";
 import { recentRuns } from "../engine/store/runs.ts";
-import { findSession, readSession } from "../engine/store/sessions.ts";
-import { argument, check, phrase } from "../engine/validation.ts";
+import { readSession } from "../engine/store/sessions.ts";
+import { argument, phrase, validRequest } from "../engine/validation.ts";
 import { scopeOf } from "./runs.ts";
 
 export type { ChatHost, ChatRequest };
@@ -30,22 +29,7 @@ const requestSchema: z.ZodMiniType<ChatRequest> = z.strictObject({
 
 /** Opens an agent's own interface on this process's terminal, and resolves to the receipt once it is left. */
 export async function chat(request: ChatRequest, host: ChatHost): Promise<Receipt> {
-  const checked = check(requestSchema, request);
-  if ("mismatch" in checked) {
-    throw new Failure("usage", `The request is not valid: ${checked.mismatch}.`, {
-      remedy: "Correct it and ask again.",
-    });
-  }
-  return holdChat(checked.value, host);
-}
-
-/** The id of the session that a name, an id or a run stands for here. */
-export function sessionToResume(reference: string): string {
-  const session = findSession(reference, scopeOf());
-  if (session) return session.id;
-  throw new Failure("not_found", `There is no session "${reference}".`, {
-    remedy: "`errand session list` lists them.",
-  });
+  return holdChat(validRequest(requestSchema, request), host);
 }
 
 export interface ChatAgent {

@@ -3,7 +3,7 @@ import type { Receipt } from "../core/receipt.ts";
 import type { RunRequest } from "../core/request.ts";
 import { findAgent } from "../engine/agents.ts";
 import { loadConfig } from "../engine/config.ts";
-import { DEFAULT_TIMEOUT_MS } from "../engine/intent.ts";
+import { DEFAULT_TIMEOUT_MS, LATEST_DATE } from "../engine/intent.ts";
 import type { RunHandle } from "./handle.ts";
 import { startWith } from "./run.ts";
 
@@ -21,7 +21,7 @@ export async function startRace(
   const config = loadConfig();
   const ids = agents.map((agent) => findAgent(agent, config).id);
   const { timeoutMs = DEFAULT_TIMEOUT_MS, maxTokens } = request;
-  const deadline = new Date(Math.min(Date.now() + timeoutMs, request.deadline?.getTime() ?? 8.64e15));
+  const deadline = new Date(Math.min(Date.now() + timeoutMs, request.deadline?.getTime() ?? LATEST_DATE));
   const share = maxTokens === undefined ? undefined : Math.max(1, Math.floor(maxTokens / ids.length));
   return Promise.all(
     ids.map((agent) => startWith({ ...request, agent, worktree: true, deadline, maxTokens: share }, { signal })),

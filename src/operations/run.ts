@@ -1,11 +1,10 @@
 import * as z from "zod/mini";
-import { Failure } from "../core/failure.ts";
 import { POSTURES } from "../core/posture.ts";
 import type { Receipt } from "../core/receipt.ts";
 import type { RunRequest } from "../core/request.ts";
 import type { Context } from "../engine/intent.ts";
 import { submit } from "../engine/submit.ts";
-import { argument, check, phrase } from "../engine/validation.ts";
+import { argument, phrase, validRequest } from "../engine/validation.ts";
 import type { RunHandle } from "./handle.ts";
 import { handleOf } from "./runs.ts";
 
@@ -47,14 +46,9 @@ export function start(request: RunRequest): Promise<RunHandle> {
 /** @internal */
 export async function startWith(request: RunRequest, context: Context): Promise<RunHandle> {
   // zod takes only plain objects for records, and process.env is not one.
-  const checked = check(requestSchema, request?.env ? { ...request, env: { ...request.env } } : request);
-  if ("mismatch" in checked) {
-    throw new Failure("usage", `The request is not valid: ${checked.mismatch}.`, {
-      remedy: "Correct it and ask again.",
-    });
-  }
-  const { record, refusal } = await submit(checked.value, context);
-  return handleOf(record, { refusal, attends: checked.value.attended });
+  const checked = validRequest(requestSchema, request?.env ? { ...request, env: { ...request.env } } : request);
+  const { record, refusal } = await submit(checked, context);
+  return handleOf(record, { refusal, attends: checked.attended });
 }
 
 /** Runs a task to its end, and resolves to its receipt whatever the outcome. It throws only as `start` does. */

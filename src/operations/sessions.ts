@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import { Failure, messageOf } from "../core/failure.ts";
 import { isOver, type Outcome } from "../core/outcome.ts";
 import type { Posture } from "../core/posture.ts";
@@ -10,8 +9,8 @@ import { findSession, readSession, runsOf, type Session } from "../engine/store/
 import { unappliedChanges } from "../engine/worktree/ledger.ts";
 import { workspaceOf } from "../engine/worktree/worktree.ts";
 import { listFolder } from "../system/files.ts";
-import { rootOf } from "../system/paths.ts";
 import { deleteSession } from "./prune.ts";
+import { scopeOf } from "./runs.ts";
 
 export interface SessionSummary {
   session: string;
@@ -47,7 +46,7 @@ interface Run {
 
 /** The most recently used first: everywhere, or `here`, in this repository or folder. */
 export async function listSessions({ here }: { here: boolean }): Promise<SessionSummary[]> {
-  const scope = here ? currentScope() : undefined;
+  const scope = here ? scopeOf() : undefined;
   const summaries: SessionSummary[] = [];
   for (const id of listFolder(layout.sessions())) {
     const session = readSession(id);
@@ -84,7 +83,7 @@ export async function dropSession(
 
 /** The session with this name here, this id or a start of it, or that of this run. */
 export function requireSession(reference: string): Session {
-  const session = findSession(reference, currentScope());
+  const session = findSession(reference, scopeOf());
   if (session) return session;
   throw new Failure("not_found", `There is no session "${reference}".`, {
     remedy: "`errand session list` lists them. A name counts only in its own repository or folder.",
@@ -119,8 +118,4 @@ function summarise(session: Session, runs: readonly Run[]): SessionSummary {
     createdAt,
     updatedAt: times.sort().at(-1) ?? createdAt,
   };
-}
-
-function currentScope(): string {
-  return rootOf(realpathSync.native("."));
 }

@@ -3,14 +3,13 @@ import { Failure, messageOf } from "../../core/failure.ts";
 import type { Exit } from "../../core/receipt.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { replace } from "../../system/files.ts";
-import { stateFolder } from "../../system/home.ts";
 import { platform } from "../../system/platform/index.ts";
 import type { Root } from "../../system/platform/platform.ts";
-import { confine } from "../../system/sandbox.ts";
 import { within } from "../../system/timing.ts";
 import type { Job } from "../keeper/job.ts";
 import { markerOf } from "../keeper/protocol.ts";
-import { handDown, limitsFile, PARENT_VARIABLE } from "../nesting.ts";
+import { stage } from "../keeper/staging.ts";
+import { handDown } from "../nesting.ts";
 import { layout } from "../store/layout.ts";
 import { readSession, updateSession } from "../store/sessions.ts";
 import type { ChatPlan } from "./plan.ts";
@@ -27,20 +26,9 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
   const scratch = layout.keeper(session, keeper, "scratch");
   const resumed = readSession(session)?.conversation ?? null;
   const launch = interactive.launch({ ...settings, conversation: resumed, scratch, nonce: crypto.randomUUID() });
-  for (const [path, content] of Object.entries(launch.files ?? {})) replace(path, content);
+  const { jail, env } = stage(plan, launch, keeper, scratch);
   const folders = [settings.cwd, ...settings.addDirs];
-  const jail = confine(plan.confinement, scratch);
   handDown(scratch, { run: job.id, session, folders, deadline, depth, posture: settings.posture, allowCommands: [] });
-  const env = {
-    ...plan.env,
-    ...launch.env,
-    ...(plan.env.ERRAND_HOME && { ERRAND_HOME: stateFolder() }),
-    // opencode believes this over its real folder.
-    PWD: settings.cwd,
-    [PARENT_VARIABLE]: limitsFile(scratch),
-    [markerOf(keeper)]: "1",
-    ...jail.env,
-  };
   const note = (root?: Root): void =>
     replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root, foreground: true }));
   // Before the start too: a recovery that did not know this would end the user's shell with the agent.

@@ -5,16 +5,14 @@ import type { Dialogue, Driver, Launch, Setup, Signal } from "../../drivers/driv
 import { DRIVERS } from "../../drivers/index.ts";
 import { exitOf } from "../../system/child.ts";
 import { replace } from "../../system/files.ts";
-import { stateFolder } from "../../system/home.ts";
 import { JsonLines } from "../../system/json-lines.ts";
 import { platform } from "../../system/platform/index.ts";
 import type { Tree } from "../../system/platform/platform.ts";
-import { confine } from "../../system/sandbox.ts";
 import { within } from "../../system/timing.ts";
-import { limitsFile, PARENT_VARIABLE } from "../nesting.ts";
 import type { Plan } from "../plan.ts";
 import { layout } from "../store/layout.ts";
 import { markerOf } from "./protocol.ts";
+import { stage } from "./staging.ts";
 
 const LONGEST_STDERR_LINE = 16_384;
 
@@ -45,21 +43,11 @@ export class AgentProcess {
     this.listener = listener;
     this.launch = driver.launch(setup);
     this.command = [plan.program.path, ...plan.program.args, ...this.launch.args];
-    for (const [path, content] of Object.entries(this.launch.files ?? {})) replace(path, content);
 
-    const env = {
-      ...plan.env,
-      ...this.launch.env,
-      ...(plan.env.ERRAND_HOME && { ERRAND_HOME: stateFolder() }),
-      // opencode believes this over its real folder.
-      PWD: setup.cwd,
-      [PARENT_VARIABLE]: limitsFile(setup.scratch),
-      [markerOf(keeper)]: "1",
-    };
-    const jail = confine(plan.confinement, setup.scratch);
+    const { jail, env } = stage(plan, this.launch, keeper, setup.scratch);
     const [program = "", ...args] = [...jail.argv, ...this.command];
     this.sandbox = plan.confinement ? jail.argv : undefined;
-    this.#child = platform.spawn(program, args, { cwd: setup.cwd, env: { ...env, ...jail.env } });
+    this.#child = platform.spawn(program, args, { cwd: setup.cwd, env });
     const root =
       this.#child.pid === undefined ? undefined : { ...platform.identify(this.#child.pid), wraps: jail.wraps };
     replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root }));

@@ -11,14 +11,14 @@ import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { leaveWorkspace } from "../store/overlaps.ts";
 import { readSession, type Session, updateSession } from "../store/sessions.ts";
-import { notingByproducts } from "../worktree/ledger.ts";
+import { notingByproducts, pathsOf } from "../worktree/ledger.ts";
 import type { Berth } from "./berth.ts";
 import { failureOf, fixPrompt, runChecks } from "./checks.ts";
 import { Hearing } from "./hearing.ts";
 import type { Job } from "./job.ts";
 import { type Judgement, judgeTurn } from "./judgement.ts";
 import { converse } from "./turn.ts";
-import { openWorkspace, originWarnings, pathsOf, snapshotOf } from "./workspace.ts";
+import { openWorkspace, originWarnings, snapshotOf } from "./workspace.ts";
 
 const NO_AGENT = { exit: null, ownExit: null };
 

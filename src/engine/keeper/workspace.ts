@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { Change } from "../../core/receipt.ts";
 import { remove } from "../../system/files.ts";
 import { changesSince, takeSnapshot } from "../changes/snapshot.ts";
 import { layout } from "../store/layout.ts";
 import { enterWorkspace } from "../store/overlaps.ts";
 import type { Session } from "../store/sessions.ts";
 import { healTransfer } from "../transfer/transfer.ts";
+import { pathsOf } from "../worktree/ledger.ts";
 import { ensureWorktree } from "../worktree/worktree.ts";
 import type { Job } from "./job.ts";
 
@@ -37,10 +37,6 @@ export async function originWarnings(job: Job): Promise<string[]> {
 
 export function snapshotOf({ plan }: Job, folder: string): Promise<void> {
   return takeSnapshot(folder, { ...plan.record.draft.workspace, addDirs: plan.settings.addDirs });
-}
-
-export function pathsOf(changes: readonly Change[] | null): string[] {
-  return (changes ?? []).flatMap(({ path, from }) => (from ? [from, path] : [path]));
 }
 
 function originFolder({ id }: Job): string {

@@ -21,7 +21,7 @@ export interface Patch {
   tip: string;
 }
 
-export function ledgerFileOf({ draft }: RunRecord): string {
+function ledgerFileOf({ draft }: RunRecord): string {
   return draft.workspace.worktree
     ? layout.session(draft.session, "ledger.json")
     : join(layout.run(draft.run, "snapshot"), "ledger.json");

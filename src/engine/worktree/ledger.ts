@@ -91,8 +91,7 @@ export async function unappliedChanges(session: Session): Promise<Change[]> {
 /** Runs `checks`, and notes the files that they leave in a worktree, so that those are not taken for the agent's. */
 export async function notingByproducts<T>(session: Session, checks: () => Promise<T>): Promise<T> {
   if (!session.worktree) return checks();
-  const names = async (): Promise<string[]> =>
-    (await pending(session)).flatMap(({ path, from }) => (from ? [path, from] : [path]));
+  const names = async (): Promise<string[]> => pathsOf(await pending(session));
   const agents = new Set(await names());
   const result = await checks();
   const made = (await names()).filter((name) => !agents.has(name));
@@ -102,6 +101,11 @@ export async function notingByproducts<T>(session: Session, checks: () => Promis
   for (const name of made) known.set(name, stamps.get(name) ?? "");
   replace(file, JSON.stringify([...known]));
   return result;
+}
+
+/** Every path that some changes touch, both ends of a rename included. */
+export function pathsOf(changes: readonly Change[] | null): string[] {
+  return (changes ?? []).flatMap(({ path, from }) => (from ? [from, path] : [path]));
 }
 
 /** Changes whose paths are bytes, as a receipt shows them. */

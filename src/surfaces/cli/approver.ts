@@ -3,7 +3,7 @@ import { spelledOut } from "../../core/printable.ts";
 import type { RunHandle } from "../../operations/handle.ts";
 import { isInsideRun } from "../../operations/runs.ts";
 import type { LiveView } from "./live.ts";
-import type { Output, Terminal } from "./terminal.ts";
+import { isYes, type Output, type Terminal } from "./terminal.ts";
 
 const PREVIEW_LINES = 12;
 const QUESTION = "Allow it? [y/N] ";
@@ -70,7 +70,7 @@ export class Approver {
         return;
       }
       stop();
-      void this.#handle.decide(/^y(es)?$/i.test(String(line).trim()), id);
+      void this.#handle.decide(isYes(line), id);
     };
     const giveUp = (): void => err.line(`\n${adviceFor(this.#handle.id, id)}`);
     if (input.readableEnded) return this.#advise({ id });

@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { spelledOut } from "../../core/printable.ts";
 import { apply, diffOf, type Transferred, undo } from "../../operations/changes.ts";
 import { counted, printChanges } from "./summary.ts";
-import type { Style, Terminal } from "./terminal.ts";
+import { isYes, type Style, type Terminal } from "./terminal.ts";
 
 interface Json {
   json?: boolean;
@@ -60,7 +60,7 @@ async function confirm({ input, err, isInteractive }: Terminal, question: string
   err.write(`${question} [y/N] `);
   const [answer] = await Promise.race([once(input, "data"), once(input, "end")]);
   input.pause();
-  if (/^y(es)?$/i.test(String(answer).trim())) return;
+  if (isYes(answer)) return;
   throw new Failure("cancelled", "Nothing was changed.", { remedy: "`errand diff` shows what would be undone." });
 }
 

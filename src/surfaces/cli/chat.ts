@@ -2,7 +2,8 @@ import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import { diffOf } from "../../operations/changes.ts";
-import { type ChatRequest, chat, sessionToResume } from "../../operations/chat.ts";
+import { type ChatRequest, chat } from "../../operations/chat.ts";
+import { requireSession } from "../../operations/sessions.ts";
 import { canApprove } from "./approver.ts";
 import { printClosing } from "./summary.ts";
 import type { Output, Terminal } from "./terminal.ts";
@@ -46,7 +47,7 @@ export async function chatCommand(terminal: Terminal, { json, ...request }: Chat
 }
 
 export function resumeCommand(terminal: Terminal, reference: string, options: ChatOptions): Promise<number> {
-  return chatCommand(terminal, { ...options, session: sessionToResume(reference) });
+  return chatCommand(terminal, { ...options, session: requireSession(reference).id });
 }
 
 async function printNext(output: Output, { run, session, workspace, changes }: Receipt): Promise<void> {

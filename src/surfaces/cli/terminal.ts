@@ -90,3 +90,8 @@ export class Terminal {
     return this.err.isTerminal && this.input.isTTY === true;
   }
 }
+
+/** Whether what a person typed at a `[y/N]` question is a yes. */
+export function isYes(typed: unknown): boolean {
+  return /^y(es)?$/i.test(String(typed).trim());
+}
