@@ -56,3 +56,8 @@ function isProgram(path: string): boolean {
     return false;
   }
 }
+
+/** A path as git writes it, with forward slashes on Windows too. */
+export function slashed(path: string): string {
+  return path.split(sep).join("/");
+}

@@ -1,29 +1,14 @@
 // errand reads a plain repository's files itself, to spare processes. Here git says whether it read them right.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { askGit, plainRepositoryAt } from "../../src/engine/changes/git-dir.ts";
-import { isPlainIndex } from "../../src/engine/changes/index-file.ts";
+import { plainIndex } from "../../src/engine/changes/index-file.ts";
 import { Shadow } from "../../src/engine/changes/shadow.ts";
+import { repository } from "../lab/git.ts";
 
-// Names of every length up to eight, so that each padding of an index entry occurs.
-const FILES = "mkdir link; for name in a ab abc abcd abcde abcdef abcdefg abcdefgh link/z; do echo a > $name; done";
-
-function repository(script, format = "sha1") {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  const setup = `git init -q -b main --object-format=${format}; git config user.name a; git config user.email a@example.com`;
-  execFileSync("sh", ["-ec", `${setup}; ${FILES}; git add .; git commit -qm files; ${script}`], {
-    cwd: root,
-    env: { PATH: process.env.PATH },
-    stdio: "pipe",
-  });
-  return root;
-}
-
+const isPlainIndex = (index, hashBytes) => plainIndex(index, hashBytes) !== undefined;
 const indexOf = (root) => readFileSync(join(root, ".git/index"));
 
 test.for(["true", "git checkout -qb topic/a-1; git commit -q --allow-empty -m more"])(
@@ -65,6 +50,8 @@ test.for([
   ["git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),zz", false],
   ["git update-index --assume-unchanged link/z; git update-index --split-index", false],
   ["git update-index --index-version 4", false],
+  ["echo a > new; git add --intent-to-add new", false],
+  ["echo b > a; git stash; echo c > a; git commit -qam c; ! git stash pop", false],
 ])("after `%s`, whether the index is plain is %s", ([script, expected]) => {
   expect(isPlainIndex(indexOf(repository(script)), 20)).toBe(expected);
   expect(isPlainIndex(indexOf(repository(script, "sha256")), 32)).toBe(expected);

@@ -1,11 +1,12 @@
-import { copyFileSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, existsSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../../core/receipt.ts";
-import { ifPresent, listFolder, makeFolder } from "../../system/files.ts";
+import { ifPresent, listFolder, makeFolder, readText } from "../../system/files.ts";
 import { type GitOptions, git, gitEnvironment, items, toBytes, tryGit } from "../../system/git.ts";
 import { together } from "../../system/timing.ts";
 import type { Repository } from "./git-dir.ts";
-import { isPlainIndex } from "./index-file.ts";
+import { type PlainIndex, plainIndex } from "./index-file.ts";
+import { type ObjectStore, storeCommit, storeTree } from "./objects.ts";
 
 type Paths = readonly string[] | Promise<readonly string[]>;
 
@@ -14,8 +15,6 @@ export interface Staging {
   present: readonly string[];
   gone: readonly string[];
 }
-
-const HASH_BYTES: Record<string, number> = { sha1: 20, sha256: 32 };
 
 // Given on the command line, to outrank the repository's config, which the shadow includes.
 const SETTINGS = [
@@ -30,8 +29,6 @@ const SETTINGS = [
   "core.fsync=none",
   "merge.default=text",
   "merge.directoryRenames=false",
-  "user.name=errand",
-  "user.email=errand@localhost",
 ].flatMap((setting) => ["-c", setting]);
 
 /**
@@ -43,11 +40,9 @@ export class Shadow {
   readonly #root: string;
   readonly #index: string;
   readonly #objects: string;
-  readonly #hashBytes: number | undefined;
   #env: NodeJS.ProcessEnv | undefined;
 
-  constructor(store: string, root: string, index = "index", objects = join(store, "objects"), hashBytes?: number) {
-    this.#hashBytes = hashBytes;
+  constructor(store: string, root: string, index = "index", objects = join(store, "objects")) {
     this.#objects = objects;
     this.#store = store;
     this.#root = root;
@@ -71,13 +66,13 @@ export class Shadow {
         copy(join(gitDir, file), join(store, file));
       }
     }
-    return new Shadow(store, root, "index", objects, HASH_BYTES[repository?.objectFormat ?? ""]);
+    return new Shadow(store, root, "index", objects);
   }
 
   /** The same shadow with a copy of its index, so that two readers cannot disturb each other. */
   fork(index: string): Shadow {
     copy(this.#index, join(this.#store, index));
-    return new Shadow(this.#store, this.#root, index, this.#objects, this.#hashBytes);
+    return new Shadow(this.#store, this.#root, index, this.#objects);
   }
 
   /** Runs git, with `paths` on its stdin for `-z`. */
@@ -90,10 +85,18 @@ export class Shadow {
     return tryGit([...SETTINGS, ...args], { ...this.#place(), signal });
   }
 
-  async commit(tree: string, parent: string | undefined, message: string): Promise<string> {
-    return (
-      await this.git(["commit-tree", "--no-gpg-sign", "-m", message, ...(parent ? ["-p", parent] : []), tree])
-    ).trim();
+  commit(tree: string, parent: string | undefined, message: string): string {
+    return storeCommit(this.#objectStore(), tree, parent, message);
+  }
+
+  #objectStore(): ObjectStore {
+    const isSha256 = readText(join(this.#store, "config"))?.includes("\nobjectformat = sha256\n");
+    return { folder: this.#objects, format: isSha256 ? "sha256" : "sha1" };
+  }
+
+  #plainIndex(): PlainIndex | undefined {
+    const index = ifPresent(() => readFileSync(this.#index));
+    return index && plainIndex(index, this.#objectStore().format === "sha1" ? 20 : 32);
   }
 
   #place(): GitOptions {
@@ -122,8 +125,7 @@ export class Shadow {
 
   /** The submodules in the index, each with its commit, and the files whose flags hide their edits from git. */
   async oddities(): Promise<{ submodules: Map<string, string>; hidden: string[] }> {
-    const index = ifPresent(() => readFileSync(this.#index));
-    const isPlain = !index || (this.#hashBytes && isPlainIndex(index, this.#hashBytes));
+    const isPlain = this.#plainIndex() || !existsSync(this.#index);
     const listing = isPlain ? "" : await this.git(["ls-files", "-z", "-v", "--stage"]);
     const links = [...listing.matchAll(/(?:^|\0). 160000 (\w+) \d\t([^\0]+)/g)];
     return {
@@ -133,6 +135,9 @@ export class Shadow {
   }
 
   async writeTree(): Promise<string> {
+    const index = this.#plainIndex();
+    const stored = index?.trees();
+    if (index && stored) return storeTree(this.#objectStore(), index, stored);
     // A partial clone lacks some objects.
     return (await this.git(["write-tree", "--missing-ok"])).trim();
   }
@@ -175,7 +180,8 @@ export function onDisk(root: string, name: string): Buffer {
 function copy(from: string, to: string): void {
   ifPresent(() => {
     const seconds = Math.floor(statSync(from).mtimeMs) / 1000;
-    copyFileSync(from, to);
+    // Without the flag the copy is first truncated, after which ext4 writes it to disk at once.
+    copyFileSync(from, to, constants.COPYFILE_EXCL);
     utimesSync(to, seconds, seconds);
   });
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { basename, isAbsolute, join, relative, sep } from "node:path";
+import { basename, isAbsolute, join, relative } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
 import { listFolder, readRecord, remove, replace } from "../../system/files.ts";
 import { fromBytes, toBytes } from "../../system/git.ts";
 import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
-import { destinationOf, isInside, rootOf } from "../../system/paths.ts";
+import { destinationOf, isInside, rootOf, slashed } from "../../system/paths.ts";
 import { decoded, type Ledger, writeLedger } from "../worktree/ledger.ts";
 import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
 import { repositoryAt } from "./git-dir.ts";
@@ -180,8 +180,4 @@ async function compare(part: Part, folder: string, excluded: ReadonlySet<string>
 
 function located(found: Found, prefix: string): Found {
   return { ...found, changes: decoded(found.changes, prefix) };
-}
-
-function slashed(path: string): string {
-  return path.split(sep).join("/");
 }

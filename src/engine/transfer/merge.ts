@@ -59,8 +59,8 @@ export async function userTree(shadow: Shadow, { root, plain }: Ledger, base: st
 export async function merge(shadow: Shadow, base: string, ours: string, theirs: string): Promise<string> {
   if (base === ours) return theirs;
   // merge-tree takes commits, and finds their base by itself.
-  const parent = await shadow.commit(base, undefined, "base");
-  const sides = await Promise.all([shadow.commit(ours, parent, "yours"), shadow.commit(theirs, parent, "theirs")]);
+  const parent = shadow.commit(base, undefined, "base");
+  const sides = [shadow.commit(ours, parent, "yours"), shadow.commit(theirs, parent, "theirs")];
   const { code, stdout, stderr } = await shadow.tryGit([
     "merge-tree",
     "--write-tree",

@@ -3,19 +3,21 @@ import { join, relative } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import type { Change, Receipt } from "../../core/receipt.ts";
 import { makeFolder, readText, remove, replace } from "../../system/files.ts";
-import { git, tryGit } from "../../system/git.ts";
+import { git } from "../../system/git.ts";
 import { destinationOf } from "../../system/paths.ts";
-import { together } from "../../system/timing.ts";
 import { type Repository, repositoryAt } from "../changes/git-dir.ts";
 import type { Shadow } from "../changes/shadow.ts";
 import { stateInside } from "../changes/snapshot.ts";
 import { isReadable, statOf } from "../changes/stamps.ts";
 import { survey, withShadow } from "../changes/trees.ts";
-import { withLock } from "../lock.ts";
 import { layout } from "../store/layout.ts";
 import type { Session } from "../store/sessions.ts";
 import { decoded, type Ledger, liveTree, pending, readLedger, writeLedger } from "./ledger.ts";
+import { register, unregister } from "./register.ts";
 import { submoduleWork } from "./submodules.ts";
+
+// Zero workers means one for each core. For fewer files than this, starting them costs more than they save.
+const PARALLEL = ["-c", "checkout.workers=0", "-c", "checkout.thresholdForParallelism=2000"];
 
 /** Where a session's agent works: in the user's folder, or at the same place in the session's worktree. */
 export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["workspace"] {
@@ -83,35 +85,20 @@ export async function removeWorktree(session: Session): Promise<void> {
   const { root } = workspaceOf(session);
   remove(root);
   const repository = existsSync(session.scope) ? await repositoryAt(session.scope) : undefined;
-  if (!repository) return;
-  // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
-  await withLock(layout.lock(repository.commonDir), () =>
-    tryGit(["worktree", "remove", "--force", root], { cwd: session.scope }),
-  );
+  if (repository) await unregister(session.scope, repository.commonDir, root);
 }
 
 /**
  * Makes a worktree at `root` of everything in `source`, and returns that tree. Its HEAD is a commit on top
- * of the user's that no ref names. Steps that do not need each other overlap: in a small repository,
- * starting git is most of the cost.
+ * of the user's that no ref names.
  */
 function checkOutDirtyTree(source: string, repository: Repository, root: string): Promise<string> {
   const { head, commonDir } = repository;
   makeFolder(layout.worktree(""));
-  // git races with itself when worktrees come and go at once. The checkout, which is the slow part, needs no lock.
-  const register = (start: string): Promise<string> =>
-    withLock(layout.lock(commonDir), () =>
-      git(["worktree", "add", "--quiet", "--detach", "--no-checkout", root, start], { cwd: source }),
-    );
   return withShadow({ root: source, repository, objects: join(commonDir, "objects") }, async (shadow) => {
-    const [tree] = await together(dirtyTree(shadow, source), head && register(head));
-    const commit = shadow.commit(tree, head, "Your tree when errand made this worktree");
-    if (!head) await register(await commit);
-    await together(
-      // Zero workers means one for each core.
-      git(["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree], { cwd: root }),
-      commit.then((id) => git(["update-ref", "HEAD", id], { cwd: root })),
-    );
+    const tree = await dirtyTree(shadow, source);
+    await register(source, commonDir, root, shadow.commit(tree, head, "Your tree when errand made this worktree"));
+    await git([...PARALLEL, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree], { cwd: root });
     return tree;
   });
 }
