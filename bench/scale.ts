@@ -19,6 +19,7 @@ await withPeers([], [], async (lab, { errand }) => {
     init();
     // A named pipe, which opens once it has a writer. Polling would cost more the longer a crowd takes to gather.
     if (prompt.startsWith("/")) await fs.promises.open(prompt);
+    if (prompt === "edit") await fs.promises.appendFile("README.md", "more\n");
     end({ response: "ok" });
   });
   const command = async (args, env) => {
@@ -91,15 +92,23 @@ await withPeers([], [], async (lab, { errand }) => {
     );
   }
 
-  for (const _ of [1, 2, 3]) await command(["run", "-a", "agy", "-s", "warm", "hello"]);
+  const idleAfter = async (prompt) => {
+    const others = keepers().map(({ pid }) => pid);
+    for (const _ of [1, 2, 3]) await command(["run", "-a", "agy", "-s", prompt, prompt]);
+    return keepers().find(({ pid }) => !others.includes(pid)).pid;
+  };
+  const pids = [await idleAfter("hello"), await idleAfter("edit")];
   const idle = lab.spawn("node", ["-e", "setInterval(() => {}, 1000)"]);
   // V8 gives back unused memory after about eight idle seconds.
   await sleep(12_000);
-  const [[node], [keeper]] = [mibOf([idle.child.pid]), mibOf([keepers()[0].pid])];
+  const [node, keeper, editor] = [idle.child.pid, ...pids].flatMap((pid) => mibOf([pid]));
   console.log();
   report(
-    { "an idle Node": node, "an idle keeper": keeper },
-    [["an idle keeper, against an idle Node", keeper / node, 1.3]],
+    { "an idle Node": node, "an idle keeper": keeper, "one whose runs changed a file": editor },
+    [
+      ["an idle keeper, against an idle Node", keeper / node, 1.3],
+      ["one whose runs changed a file", editor / node, 1.3],
+    ],
     "MiB",
   );
 });

@@ -1,7 +1,9 @@
 // git's trees and commits, written without git: in a small repository, starting it costs more than all the rest.
 // Files are always left to git, which knows how to convert their content.
+import type { createHash } from "node:crypto";
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { deflateSync } from "node:zlib";
 import { replace } from "../../system/files.ts";
 import type { PlainIndex, Subtree } from "./index-file.ts";
 
@@ -41,11 +43,17 @@ export function storeCommit(objects: ObjectStore, tree: string, parent: string |
   return store(objects, "commit", `${lines.join("\n")}\n\n${message}\n`);
 }
 
+/** Not imported: they cost 10 ms and 2 MB, and a run that changes nothing has no use for them. */
+export function loadEncoders(): { createHash: typeof createHash; deflateSync: typeof deflateSync } {
+  return {
+    createHash: process.getBuiltinModule("node:crypto").createHash,
+    deflateSync: process.getBuiltinModule("node:zlib").deflateSync,
+  };
+}
+
 /** Writes a loose object, whose content is bytes, and returns its id in hex. */
 function store({ folder, format }: ObjectStore, type: "tree" | "commit", content: string): string {
-  // Not imported, since a run that changes nothing has no use for them.
-  const { createHash } = process.getBuiltinModule("node:crypto");
-  const { deflateSync } = process.getBuiltinModule("node:zlib");
+  const { createHash, deflateSync } = loadEncoders();
   const object = Buffer.from(`${type} ${content.length}\0${content}`, "latin1");
   const id = createHash(format).update(object).digest("hex");
   const shelf = join(folder, id.slice(0, 2));

@@ -117,7 +117,8 @@ async function measure(
   if (isEmpty) return staged.then(() => ({ changes: [] }));
   // Starting a process blocks this thread, so the one that is waiting gets its paths first.
   await new Promise(setImmediate);
-  const [before, after] = [treeOf(snapshot), staged.then(() => shadow.writeTree())];
+  // Writing a tree blocks it too, so both wait until `compare` has started its process.
+  const [before, after] = [Promise.resolve(snapshot).then(treeOf), staged.then(() => shadow.writeTree())];
   return { changes: await shadow.compare(before, after), trees: { before: await before, after: await after } };
 }
 
