@@ -63,6 +63,16 @@ describe("a worktree", () => {
     expect(lab.read("a")).toBe("a\nb\n");
   });
 
+  test("is not run, and says why, in a repository that cannot be written", async () => {
+    const lab = await dirtyLab();
+    lab.sh("chmod -R a-w .git");
+
+    expect(await lab.run(["-w", "true"])).toMatchObject({
+      outcome: "not_run",
+      error: { code: "host_sandbox", message: expect.stringContaining(lab.path(".git")) },
+    });
+  });
+
   test("can be one of 20 that start at once in one repository", async () => {
     const lab = await dirtyLab();
     const receipts = await Promise.all(

@@ -1,4 +1,4 @@
-import { constants, cpSync, existsSync, lstatSync } from "node:fs";
+import { accessSync, constants, cpSync, existsSync, lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import type { Change, Receipt } from "../../core/receipt.ts";
@@ -48,6 +48,7 @@ export async function ensureWorktree(session: Session, copies: readonly string[]
   }
   const repository = await repositoryAt(session.scope);
   if (!repository) throw needsRepository(session.scope);
+  checkWritable(join(repository.commonDir, "objects"));
   // The ledger is written last, so a folder without one is what a killed keeper left.
   if (existsSync(root)) await removeWorktree(session);
 
@@ -101,6 +102,21 @@ function checkOutDirtyTree(source: string, repository: Repository, root: string)
     await git([...PARALLEL, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree], { cwd: root });
     return tree;
   });
+}
+
+function checkWritable(objects: string): void {
+  try {
+    accessSync(objects, constants.W_OK);
+  } catch (cause) {
+    throw new Failure(
+      "host_sandbox",
+      `A worktree needs to write in ${objects}, which a sandbox or a file permission denies.`,
+      {
+        remedy: "Make the repository writable, run errand outside the sandbox, or work in place.",
+        cause,
+      },
+    );
+  }
 }
 
 async function dirtyTree(shadow: Shadow, root: string): Promise<string> {
