@@ -155,6 +155,16 @@ describe("in a repository", () => {
     expect((await changesOf(setup, script)).listed).toEqual(expected);
   });
 
+  test("changes are unknown, never none, once the commit that the run began on is purged", async () => {
+    const lab = await agyLab(obey);
+    const purge = "git commit -qa --amend -m new; git reflog expire --expire=all --all; git gc -q --prune=now";
+
+    expect(await lab.run([`echo more >> README.md; ${purge}`])).toMatchObject({
+      changes: null,
+      warnings: [expect.stringContaining("changes are unknown")],
+    });
+  });
+
   test("a huge file is listed without being read or stored", async () => {
     const fill = (name) => `dd if=/dev/urandom of=${name} bs=1048576 count=20 2>/dev/null`;
     const { lab, listed } = await changesOf(
