@@ -35,16 +35,18 @@ export function plainIndex(index: Buffer, hashBytes: number): PlainIndex | undef
   for (let left = index.readUInt32BE(8); left > 0; left--) {
     if (at + nameAt > end) return undefined;
     const flags = index.readUInt16BE(at + nameAt - 2);
-    if (index.readUInt32BE(at + MODE_AT) === SUBMODULE || flags & ODD_FLAGS || flags === NAME_BYTES) return undefined;
+    const nameBytes = flags & NAME_BYTES;
+    if (index.readUInt32BE(at + MODE_AT) === SUBMODULE || flags & ODD_FLAGS || nameBytes === NAME_BYTES)
+      return undefined;
     starts.push(at);
     // An entry is padded to a multiple of eight, with at least one NUL.
-    at += (nameAt + flags + 8) & ~7;
+    at += (nameAt + nameBytes + 8) & ~7;
   }
-  const extensions = new Map<string, Buffer>();
+  let record: Buffer | undefined;
   // An extension whose name is in lower case changes what the entries mean.
   while (at + 8 <= end && index.readUInt8(at) < LOWER_CASE) {
     const next = at + 8 + index.readUInt32BE(at + 4);
-    extensions.set(index.toString("latin1", at, at + 4), index.subarray(at + 8, next));
+    if (index.toString("latin1", at, at + 4) === "TREE") record = index.subarray(at + 8, next);
     at = next;
   }
   if (at !== end) return undefined;
@@ -58,10 +60,7 @@ export function plainIndex(index: Buffer, hashBytes: number): PlainIndex | undef
         id: index.toString("latin1", start + STAT_FIELDS, start + STAT_FIELDS + hashBytes),
       };
     },
-    trees() {
-      const record = extensions.get("TREE");
-      return record && cachedTrees(record, hashBytes);
-    },
+    trees: () => record && cachedTrees(record, hashBytes),
   };
 }
 

@@ -94,9 +94,9 @@ export class Shadow {
     return { folder: this.#objects, format: isSha256 ? "sha256" : "sha1" };
   }
 
-  #plainIndex(): PlainIndex | undefined {
+  #plainIndex({ format }: ObjectStore): PlainIndex | undefined {
     const index = ifPresent(() => readFileSync(this.#index));
-    return index && plainIndex(index, this.#objectStore().format === "sha1" ? 20 : 32);
+    return index && plainIndex(index, format === "sha1" ? 20 : 32);
   }
 
   #place(): GitOptions {
@@ -125,7 +125,7 @@ export class Shadow {
 
   /** The submodules in the index, each with its commit, and the files whose flags hide their edits from git. */
   async oddities(): Promise<{ submodules: Map<string, string>; hidden: string[] }> {
-    const isPlain = this.#plainIndex() || !existsSync(this.#index);
+    const isPlain = this.#plainIndex(this.#objectStore()) || !existsSync(this.#index);
     const listing = isPlain ? "" : await this.git(["ls-files", "-z", "-v", "--stage"]);
     const links = [...listing.matchAll(/(?:^|\0). 160000 (\w+) \d\t([^\0]+)/g)];
     return {
@@ -135,9 +135,10 @@ export class Shadow {
   }
 
   async writeTree(): Promise<string> {
-    const index = this.#plainIndex();
+    const objects = this.#objectStore();
+    const index = this.#plainIndex(objects);
     const stored = index?.trees();
-    if (index && stored) return storeTree(this.#objectStore(), index, stored);
+    if (index && stored) return storeTree(objects, index, stored);
     // A partial clone lacks some objects.
     return (await this.git(["write-tree", "--missing-ok"])).trim();
   }
