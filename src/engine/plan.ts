@@ -52,6 +52,8 @@ export interface Plan {
   /** Zero if the agent should end with the run. */
   keepWarmMs: number;
   keepLogsMs: number;
+  /** How long a stopped process tree has between the request to end and the kill. No shorter wait exceeds it. */
+  graceMs: number;
   /** Ignored paths to copy into a new worktree. */
   worktreeCopy: string[];
 }
@@ -198,6 +200,7 @@ export async function plan(
     keepWarmMs: (session.name === null && !intent.warm) || parent || sealed ? 0 : milliseconds(config.keepWarm),
     worktreeCopy: config.worktreeCopy,
     keepLogsMs: milliseconds(config.keepLogs),
+    graceMs: sealed ? 0 : milliseconds(config.stopGrace),
   };
 }
 

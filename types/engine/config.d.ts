@@ -44,6 +44,7 @@ declare const SHAPE: {
     allowCommands: () => z.ZodMiniArray<z.ZodMiniString<string>>;
     keepWarm: typeof duration;
     keepLogs: typeof duration;
+    stopGrace: typeof duration;
     checks: () => z.ZodMiniRecord<z.ZodMiniString<string>, z.ZodMiniString<string>>;
     worktreeCopy: () => z.ZodMiniArray<z.ZodMiniString<string>>;
     agents: () => z.ZodMiniRecord<z.ZodMiniString<string>, z.ZodMiniObject<{
@@ -92,6 +93,7 @@ export declare const DEFAULTS: {
     allowCommands: never[];
     keepWarm: string;
     keepLogs: string;
+    stopGrace: string;
     checks: {};
     worktreeCopy: never[];
     agents: {};
@@ -103,7 +105,7 @@ type Variables = Partial<Record<ConfigKey, string>>;
 /** The variables that outrank the file. */
 export declare const VARIABLES: Variables;
 /** The defaults, under the user's file, under the environment. No file in a repository is ever read. */
-export declare function loadConfig(variables?: Partial<Record<"agent" | "agents" | "agyBin" | "agyDefaultModel" | "agyTimeoutMs" | "allowCommands" | "checks" | "contextInject" | "contextTokens" | "enne2ApiKey" | "geminiApiKey" | "geminiImageModel" | "geminiModel" | "keepLogs" | "keepWarm" | "memoryTurns" | "posture" | "sttBackend" | "sttMaxDuration" | "sttModel" | "sttUrl" | "ttsBackend" | "ttsModel" | "ttsNotify" | "ttsUrl" | "ttsVoice" | "vocalPlanningMode" | "webSearch" | "worktreeCopy", string>>): Config;
+export declare function loadConfig(variables?: Partial<Record<"agent" | "agents" | "agyBin" | "agyDefaultModel" | "agyTimeoutMs" | "allowCommands" | "checks" | "contextInject" | "contextTokens" | "enne2ApiKey" | "geminiApiKey" | "geminiImageModel" | "geminiModel" | "keepLogs" | "keepWarm" | "memoryTurns" | "posture" | "stopGrace" | "sttBackend" | "sttMaxDuration" | "sttModel" | "sttUrl" | "ttsBackend" | "ttsModel" | "ttsNotify" | "ttsUrl" | "ttsVoice" | "vocalPlanningMode" | "webSearch" | "worktreeCopy", string>>): Config;
 /** Like `loadConfig`, with all that the media settings are read from. */
 export declare function loadWholeConfig(): Config;
 /** Changes the file, if all of it is then valid. */

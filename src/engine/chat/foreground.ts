@@ -65,7 +65,7 @@ export async function runInForeground(job: Job, plan: ChatPlan, keeper: string):
     while (!(await within(LOOKOUT_MS, over))) lookAround();
     job.seal();
   } finally {
-    await tree.end(GRACE_MS);
+    await tree.end(Math.min(GRACE_MS, plan.graceMs));
     restoreTerminal();
   }
   lookAround();

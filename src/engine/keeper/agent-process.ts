@@ -36,7 +36,7 @@ export class AgentProcess {
   exit: Exit | null | undefined;
   listener: Listener | undefined;
   readonly #child: ChildProcessWithoutNullStreams;
-  readonly #isSealed: boolean;
+  readonly #graceMs: number;
 
   constructor(keeper: string, plan: Plan, setup: Setup, listener: Listener) {
     const driver: Driver = DRIVERS[plan.driver];
@@ -45,7 +45,7 @@ export class AgentProcess {
     const { launch, jail, env, cwd, seen } = stageRun(plan, setup, keeper);
     this.launch = launch;
     this.command = [plan.sealed?.program ?? plan.program.path, ...plan.program.args, ...launch.args];
-    this.#isSealed = plan.sealed !== undefined;
+    this.#graceMs = plan.graceMs;
 
     const [program = "", ...args] = [...jail.argv, ...this.command];
     this.sandbox = jail.argv.length > 0 ? jail.argv : undefined;
@@ -87,9 +87,8 @@ export class AgentProcess {
     // While the agent still lives, its children can be found through it.
     this.tree.observe();
     if (patienceMs > 0 || !this.tree.needsRoot) this.#child.stdin.end();
-    // A sealed agent has nothing to save.
-    const own = await within(this.#isSealed ? 0 : patienceMs, this.exited);
-    await this.tree.end(this.#isSealed ? 0 : graceMs);
+    const own = await within(Math.min(patienceMs, this.#graceMs), this.exited);
+    await this.tree.end(Math.min(graceMs, this.#graceMs));
     await within(1000, this.exited);
     this.#child.stdout.destroy();
     this.#child.stderr.destroy();

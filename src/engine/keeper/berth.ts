@@ -8,8 +8,6 @@ import type { Hearing } from "./hearing.ts";
 import type { Job } from "./job.ts";
 import { prepareTurn } from "./message.ts";
 
-/** How long a stopped agent's tree has between the request to end and the kill. */
-export const GRACE_MS = 10_000;
 /** How long an agent has to leave by itself after its turn, and then its leftovers. */
 const PATIENCE_MS = 5000;
 export const LEFTOVERS_MS = 2000;
@@ -109,7 +107,7 @@ export class Berth {
   async vacate(stopped = false): Promise<Exit | null> {
     const agent = this.#agent;
     this.#agent = undefined;
-    return (await agent?.end(stopped ? 0 : PATIENCE_MS, stopped ? GRACE_MS : LEFTOVERS_MS)) ?? null;
+    return (await agent?.end(stopped ? 0 : PATIENCE_MS, stopped ? Number.POSITIVE_INFINITY : LEFTOVERS_MS)) ?? null;
   }
 }
 

@@ -11,7 +11,7 @@ import { platform } from "../../system/platform/index.ts";
 import { confine } from "../../system/sandbox.ts";
 import { limitsFile, PARENT_VARIABLE } from "../nesting.ts";
 import { layout } from "../store/layout.ts";
-import { type Berth, GRACE_MS, LEFTOVERS_MS } from "./berth.ts";
+import { type Berth, LEFTOVERS_MS } from "./berth.ts";
 import type { Job } from "./job.ts";
 import { markerOf } from "./protocol.ts";
 import { LARGEST_LOG } from "./recorder.ts";
@@ -92,7 +92,7 @@ async function runCheck(
     stream.setEncoding("utf8").on("data", (piece: string) => keep(masker.push(piece)));
   try {
     const exit = await Promise.race([exited, job.stopped]);
-    await tree.end(exit ? LEFTOVERS_MS : GRACE_MS);
+    await tree.end(exit ? Math.min(LEFTOVERS_MS, job.plan.graceMs) : job.plan.graceMs);
     return { exitCode: exit?.code ?? null, ending };
   } finally {
     for (const { stream, masker } of outputs) {
