@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { changesSince, takeSnapshot } from "../src/engine/changes/snapshot.ts";
-import { ensureWorktree } from "../src/engine/worktree/worktree.ts";
+import { changesSince, takeSnapshot } from "../src/workspace/snapshot/snapshot.ts";
+import { ensureWorktree } from "../src/workspace/worktree.ts";
 import { interleave, report } from "./measure.ts";
 
 const ROUNDS = { 1000: 101, 10000: 21, 100000: 3 };

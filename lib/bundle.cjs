@@ -12,12 +12,12 @@ const ENTRIES = {
   quick: "./src/surfaces/cli/quick.ts",
   mcp: "./src/surfaces/mcp/main.ts",
   pi: "./src/surfaces/pi/main.ts",
-  keeper: "./src/engine/keeper/main.ts",
-  transfer: "./src/engine/transfer/main.ts",
-  service: "./src/media/service/main.ts",
-  summariser: "./src/operations/context/summariser.ts",
+  keeper: "./src/run/keeper/main.ts",
+  transfer: "./src/workspace/apply/main.ts",
+  service: "./src/features/media/service/main.ts",
+  summariser: "./src/features/context/summariser.ts",
   library: "./src/index.ts",
-  validators: "./src/engine/validators.ts",
+  validators: "./src/run/validators.ts",
   // Its main file is UMD, whose requires esbuild cannot follow.
   "jsonc-parser": "jsonc-parser/lib/esm/main.js",
 };

@@ -1,11 +1,11 @@
+export { type AgentInfo, listAgents } from "./api/agents.ts";
+export { run, start } from "./api/run.ts";
+export { openRun } from "./api/runs.ts";
+export { checkSealing, deleteSealedRun, type SealingReport } from "./api/sealed.ts";
 export type { Action, Approval, RunEvent, Usage } from "./core/event.ts";
 export { Failure, type FailureCode, type Problem } from "./core/failure.ts";
+export type { RunHandle } from "./core/handle.ts";
 export { EXIT_CODES, type Outcome } from "./core/outcome.ts";
-export type { Posture } from "./core/posture.ts";
+export type { Posture } from "./core/permissions.ts";
 export type { Change, Exit, Receipt } from "./core/receipt.ts";
 export type { RunRequest, Seal } from "./core/request.ts";
-export { type AgentInfo, listAgents } from "./operations/agents.ts";
-export type { RunHandle } from "./operations/handle.ts";
-export { run, start } from "./operations/run.ts";
-export { openRun } from "./operations/runs.ts";
-export { checkSealing, deleteSealedRun, type SealingReport } from "./operations/sealed.ts";

@@ -1,4 +1,4 @@
-import type { Posture } from "./posture.ts";
+import type { Posture } from "./permissions.ts";
 
 export interface Briefing {
   posture: Posture;

@@ -1,5 +1,5 @@
 import type { Action } from "./event.ts";
-import type { Posture } from "./posture.ts";
+import type { Posture } from "./permissions.ts";
 
 export interface Rights {
   posture: Posture;

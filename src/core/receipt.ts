@@ -1,7 +1,7 @@
 import type { Approval, Usage } from "./event.ts";
 import type { Problem } from "./failure.ts";
 import type { Outcome } from "./outcome.ts";
-import type { Posture } from "./posture.ts";
+import type { Posture } from "./permissions.ts";
 
 /** One file that differs between the start of a run and its end. */
 export interface Change {

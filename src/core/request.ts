@@ -1,4 +1,4 @@
-import type { Posture } from "./posture.ts";
+import type { Posture } from "./permissions.ts";
 
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
 export interface RunRequest {

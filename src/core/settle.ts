@@ -1,7 +1,7 @@
 import type { Action } from "./event.ts";
 import type { FailureCode, Problem } from "./failure.ts";
 import type { Outcome } from "./outcome.ts";
-import type { Posture } from "./posture.ts";
+import type { Posture } from "./permissions.ts";
 import { oneLine } from "./printable.ts";
 import type { Progress } from "./progress.ts";
 import type { Change, Exit } from "./receipt.ts";

@@ -1,6 +1,6 @@
 import type { Action, Happening } from "../core/event.ts";
 import type { Fields } from "../core/json.ts";
-import type { Posture } from "../core/posture.ts";
+import type { Posture } from "../core/permissions.ts";
 import type { Seal } from "../core/request.ts";
 import type { Trouble } from "../core/trouble.ts";
 import type { Interactive } from "./interactive.ts";

@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import { parseJson } from "../core/json.ts";
 import { newId } from "./ids.ts";
 import { passedThrough } from "./memory.ts";
-import { patiently } from "./patience.ts";
+import { retryOnFileLock } from "./retry.ts";
 
 // errand's own files: private to the user, and never seen half-written.
 
@@ -31,11 +31,11 @@ export function listFolder(path: string): string[] {
 }
 
 export function remove(path: string): void {
-  patiently(() => fs.rmSync(path, { recursive: true, force: true }));
+  retryOnFileLock(() => fs.rmSync(path, { recursive: true, force: true }));
 }
 
 export function readText(path: string): string | undefined {
-  return ifPresent(() => patiently(() => fs.readFileSync(path, "utf8")));
+  return ifPresent(() => retryOnFileLock(() => fs.readFileSync(path, "utf8")));
 }
 
 /** A record that errand wrote. One that a power cut left empty reads as missing. */
@@ -45,7 +45,7 @@ export function readRecord<T>(path: string): T | undefined {
 
 export function append(path: string, text: string): void {
   makeFolder(dirname(path));
-  patiently(() => fs.appendFileSync(path, text, { mode: 0o600 }));
+  retryOnFileLock(() => fs.appendFileSync(path, text, { mode: 0o600 }));
 }
 
 /** Adds a line to a list. After a line that a full disk or a power cut left torn, it starts a new one. */
@@ -58,20 +58,20 @@ export function appendLine(path: string, line: string): void {
 /** Writes a file whole, replacing any that is there. */
 export function replace(path: string, content: string | Buffer): void {
   const source = draft(path, content);
-  patiently(() => fs.renameSync(source, path));
+  retryOnFileLock(() => fs.renameSync(source, path));
 }
 
 /** Writes a file whole unless it exists, and says whether this call was the one that made it. */
 export function create(path: string, content: string): boolean {
   const source = draft(path, content);
   try {
-    patiently(() => fs.linkSync(source, path));
+    retryOnFileLock(() => fs.linkSync(source, path));
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     throw error;
   } finally {
-    patiently(() => fs.unlinkSync(source));
+    retryOnFileLock(() => fs.unlinkSync(source));
   }
 }
 

@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { BLOCK_NAMES, renderBlocks } from "../../src/media/context/blocks.ts";
+import { BLOCK_NAMES, renderBlocks } from "../../src/features/context/blocks.ts";
 
 /** The rule that the manual states. */
 const estimateTokens = (text) => Math.ceil(text.split("").reduce((sum, each) => sum + (each <= "\x7f" ? 0.25 : 1), 0));
 
-import { needsFreshFacts } from "../../src/media/context/freshness.ts";
+import { needsFreshFacts } from "../../src/features/context/freshness.ts";
 
 const inside = (text, name) => text.split(`<${name}>\n`)[1]?.split(`\n</${name}>`)[0];
 const many = (line) => ({ items: Array.from({ length: 300 }, (_, at) => `${line} ${at}`) });

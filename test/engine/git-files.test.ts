@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { askGit, plainRepositoryAt } from "../../src/engine/changes/git-dir.ts";
-import { plainIndex } from "../../src/engine/changes/index-file.ts";
-import { Shadow } from "../../src/engine/changes/shadow.ts";
+import { askGit, plainRepositoryAt } from "../../src/system/repository.ts";
+import { plainIndex } from "../../src/workspace/index-file.ts";
+import { Shadow } from "../../src/workspace/private-git-dir.ts";
 import { repository } from "../lab/git.ts";
 
 const isPlainIndex = (index, hashBytes) => plainIndex(index, hashBytes) !== undefined;

@@ -3,11 +3,11 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { askGit } from "../../src/engine/changes/git-dir.ts";
-import { plainIndex } from "../../src/engine/changes/index-file.ts";
-import { storeCommit, storeTree } from "../../src/engine/changes/objects.ts";
-import { Shadow } from "../../src/engine/changes/shadow.ts";
-import { register, unregister } from "../../src/engine/worktree/register.ts";
+import { askGit } from "../../src/system/repository.ts";
+import { plainIndex } from "../../src/workspace/index-file.ts";
+import { storeCommit, storeTree } from "../../src/workspace/objects.ts";
+import { Shadow } from "../../src/workspace/private-git-dir.ts";
+import { register, unregister } from "../../src/workspace/register.ts";
 import { repository, sh } from "../lab/git.ts";
 
 const objectsOf = (root, format = "sha1") => ({ folder: join(root, ".git/objects"), format });

@@ -13,5 +13,5 @@ for (const name of ["renameSync", "unlinkSync", "rmdirSync", "copyFileSync", "sy
   };
 }
 syncBuiltinESMExports();
-const { transfer } = await import("../../src/engine/transfer/transfer.ts");
+const { transfer } = await import("../../src/workspace/apply/transfer.ts");
 await transfer(order);

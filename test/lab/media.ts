@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { crc32, deflateSync } from "node:zlib";
 import { onTestFinished } from "vitest";
-import { wavOf } from "../../src/media/wav.ts";
+import { wavOf } from "../../src/features/media/wav.ts";
 
 export const GEMINI_KEY = "dummy-gemini-key-0123456789-wxyz";
 

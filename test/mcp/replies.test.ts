@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { bodyOf, replyWith } from "../../src/operations/delegation/reply.ts";
+import { bodyOf, replyWith } from "../../src/api/delegation/reply.ts";
 import { obey } from "../lab/agy.ts";
 import { connect, GENERATIONS } from "../lab/mcp.ts";
 import { agyLab, newLab } from "../lab/testing.ts";

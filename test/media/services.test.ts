@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { clipsOf, pcmOf, wavOf } from "../../src/media/wav.ts";
+import { clipsOf, pcmOf, wavOf } from "../../src/features/media/wav.ts";
 import { candidate, GEMINI_KEY, geminiError, inline, mp4, png, serve, startGemini, tone, wav } from "../lab/media.ts";
 import { eventually, expectNothingLeft, newLab, until } from "../lab/testing.ts";
 

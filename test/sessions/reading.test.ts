@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { DRIVERS } from "../../src/drivers/index.ts";
-import { account } from "../../src/engine/metrics/account.ts";
-import { History } from "../../src/engine/metrics/history.ts";
+import { account } from "../../src/features/metrics/account.ts";
+import { History } from "../../src/features/metrics/history.ts";
 import { elementLines } from "../../src/system/json-elements.ts";
 
 /** The metrics of one transcript, under runs given as [from, to, outcome] in milliseconds. */

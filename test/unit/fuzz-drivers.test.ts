@@ -7,7 +7,7 @@ import { diagnose } from "../../src/core/trouble.ts";
 import { flagsOf, valuesOf } from "../../src/drivers/agy/help.ts";
 import { jsonLines } from "../../src/drivers/common.ts";
 import { DRIVERS } from "../../src/drivers/index.ts";
-import { find } from "../../src/engine/metrics/sources.ts";
+import { find } from "../../src/features/metrics/sources.ts";
 import { elementLines } from "../../src/system/json-elements.ts";
 import { helpWith } from "../lab/agy.ts";
 import { REAL_AGENTS } from "../lab/lab.ts";

@@ -4,9 +4,9 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { withLock } from "../../src/engine/lock.ts";
+import { withLock } from "../../src/system/lock.ts";
 
-const source = new URL("../../src/engine/lock.ts", import.meta.url).href;
+const source = new URL("../../src/system/lock.ts", import.meta.url).href;
 
 test("the next holder of a lock clears up after a waiter that was killed, and leaves a living one", async () => {
   const home = mkdtempSync(join(tmpdir(), "errand-lock-"));

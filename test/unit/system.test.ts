@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { linesFromEnd } from "../../src/system/files.ts";
-import { Tail } from "../../src/system/journal.ts";
+import { Tail } from "../../src/system/growing-file.ts";
 import { JsonLines } from "../../src/system/json-lines.ts";
 import { parsePs, processTable } from "../../src/system/platform/process-table.ts";
 import { windows } from "../../src/system/platform/windows.ts";

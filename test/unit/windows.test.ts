@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { isAllowed } from "../../src/core/policy.ts";
 import { withUsualNames } from "../../src/system/host.ts";
-import { retryWhileHeld } from "../../src/system/patience.ts";
 import { batchArguments } from "../../src/system/platform/windows-command.ts";
 import { readShim } from "../../src/system/platform/windows-shim.ts";
+import { retryWhileHeld } from "../../src/system/retry.ts";
 
 const NPM_HEAD = "@ECHO off\nGOTO start\n:find_dp0\nSET dp0=%~dp0\nEXIT /b\n:start\nSETLOCAL\nCALL :find_dp0\n";
 const NPM = String.raw`${NPM_HEAD}

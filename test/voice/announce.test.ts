@@ -11,7 +11,7 @@ async function speaker() {
   for (const [name, value] of Object.entries(lab.env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   vi.resetModules();
-  return { lab, gemini, ...(await import("../../src/operations/media/announce.ts")) };
+  return { lab, gemini, ...(await import("../../src/features/voice/announce.ts")) };
 }
 
 /** A line's settings are read in the turn of the event loop after it is announced. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { planPrompt } from "../../src/media/plan-prompt.ts";
-import { findRecorders } from "../../src/media/recorders.ts";
-import { trimmed } from "../../src/media/trim.ts";
+import { planPrompt } from "../../src/features/voice/plan-prompt.ts";
+import { findRecorders } from "../../src/features/voice/recorders.ts";
+import { trimmed } from "../../src/features/voice/trim.ts";
 import { tone } from "../lab/media.ts";
 import { program, voiceLab } from "./booth.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pcmOf } from "../../src/media/wav.ts";
+import { pcmOf } from "../../src/features/media/wav.ts";
 import { kill } from "../lab/lab.ts";
 import { serve } from "../lab/media.ts";
 import { eventually, needs, newLab } from "../lab/testing.ts";

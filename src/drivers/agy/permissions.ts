@@ -1,5 +1,5 @@
 import { fields, texts } from "../../core/json.ts";
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { UNRESTRICTED, unsupported } from "../common.ts";
 import type { Driver, Settings } from "../driver.ts";
 import { flagsOf } from "./help.ts";

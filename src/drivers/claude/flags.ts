@@ -1,4 +1,4 @@
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 
 export const STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
 

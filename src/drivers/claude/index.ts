@@ -1,5 +1,5 @@
 import { fields, records, text, texts } from "../../core/json.ts";
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { ClaudeDialogue } from "./dialogue.ts";

@@ -1,5 +1,5 @@
 import { fields, parseJson, records, text } from "../../core/json.ts";
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { CodexDialogue } from "./dialogue.ts";

@@ -1,4 +1,4 @@
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { checkEffort, option, UNRESTRICTED } from "../common.ts";
 import type { Guarantee } from "../driver.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";

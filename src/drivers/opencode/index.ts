@@ -1,5 +1,5 @@
 import { fields, text } from "../../core/json.ts";
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
 import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";

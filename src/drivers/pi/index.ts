@@ -1,4 +1,4 @@
-import type { Posture } from "../../core/posture.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
 import { PiDialogue } from "./dialogue.ts";

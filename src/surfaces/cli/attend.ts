@@ -1,8 +1,8 @@
 import { problemOf } from "../../core/failure.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import { printable, printableJson } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import type { RunHandle } from "../../operations/handle.ts";
 import { readPieces } from "../../system/files.ts";
 import { alarm } from "../../system/timing.ts";
 import { Approver } from "./approver.ts";
@@ -19,7 +19,7 @@ export interface Reporting {
   files?: boolean;
 }
 
-export interface Attendance extends Reporting {
+export interface FollowOptions extends Reporting {
   signals: Signals;
   /** Whether this command started the run. Only then does Ctrl-C cancel it. */
   owns: boolean;
@@ -29,7 +29,7 @@ export interface Attendance extends Reporting {
 }
 
 /** Follows a run until it ends or this process must leave, prints its result, and returns the exit code. */
-export async function attend(terminal: Terminal, handle: RunHandle, options: Attendance): Promise<number> {
+export async function attend(terminal: Terminal, handle: RunHandle, options: FollowOptions): Promise<number> {
   const { signals, owns, timeoutMs, json, events, quiet } = options;
   const { startedAt, outcome } = await handle.receipt();
   const isLive = terminal.err.isTerminal && !quiet && (owns || !isOver(outcome));

@@ -1,7 +1,7 @@
 import { once } from "node:events";
+import { apply, diffOf, type Transferred, undo } from "../../api/changes.ts";
 import { Failure } from "../../core/failure.ts";
 import { spelledOut } from "../../core/printable.ts";
-import { apply, diffOf, type Transferred, undo } from "../../operations/changes.ts";
 import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";

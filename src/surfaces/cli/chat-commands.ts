@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { POSTURES } from "../../core/posture.ts";
+import { POSTURES } from "../../core/permissions.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Adds the commands that take over the terminal: `chat`, `session resume` and `start`. */

@@ -1,9 +1,9 @@
+import { diffOf } from "../../api/changes.ts";
+import { type ChatRequest, chat } from "../../api/chat.ts";
+import { requireSession } from "../../api/sessions.ts";
 import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { diffOf } from "../../operations/changes.ts";
-import { type ChatRequest, chat } from "../../operations/chat.ts";
-import { requireSession } from "../../operations/sessions.ts";
 import { canApprove } from "./approver.ts";
 import { printClosing } from "./summary.ts";
 import type { Output, Terminal } from "./terminal.ts";

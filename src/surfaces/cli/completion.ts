@@ -1,9 +1,9 @@
 import type { Command, Option } from "commander";
+import { listAgents } from "../../api/agents.ts";
+import { CONFIG_KEYS, choicesOf } from "../../api/config.ts";
+import { recentIds } from "../../api/runs.ts";
 import { printable } from "../../core/printable.ts";
-import { listAgents } from "../../operations/agents.ts";
-import { CONFIG_KEYS, choicesOf } from "../../operations/config.ts";
-import { recentIds } from "../../operations/runs.ts";
-import { HOSTS } from "../../operations/setup/hosts.ts";
+import { HOSTS } from "../../features/setup/hosts.ts";
 
 /** Each asks errand itself, so none goes stale. Where errand offers nothing, the shell completes files. */
 export const SCRIPTS = {

@@ -1,6 +1,6 @@
+import { configFile, getSetting, isSecret, resetConfig, setSetting, showConfig } from "../../api/config.ts";
 import { Failure } from "../../core/failure.ts";
-import { importAgyPi } from "../../operations/agy-pi.ts";
-import { configFile, getSetting, isSecret, resetConfig, setSetting, showConfig } from "../../operations/config.ts";
+import { importAgyPi } from "../../features/agy-pi/config.ts";
 import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readSecret } from "./secret.ts";

@@ -1,6 +1,6 @@
+import { type AgentHealth, examine, prove } from "../../api/doctor.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import { oneLine } from "../../core/printable.ts";
-import { type AgentHealth, examine, prove } from "../../operations/doctor.ts";
 import { printClosing } from "./summary.ts";
 import type { Output, Terminal } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
-import type { Choice } from "../../operations/gateway/access.ts";
-import { type Account, login, logout, whoami } from "../../operations/gateway/account.ts";
+import { type Account, login, logout, whoami } from "../../api/login.ts";
+import type { Choice } from "../../features/gateway/access.ts";
 import { openBrowser } from "../../system/browser.ts";
 import { counted } from "./format.ts";
 import type { Json } from "./options.ts";

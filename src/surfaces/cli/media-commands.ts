@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { ASPECT_RATIOS } from "../../media/briefs.ts";
+import { ASPECT_RATIOS } from "../../features/media/briefs.ts";
 import { timeout } from "./options.ts";
 import type { Terminal } from "./terminal.ts";
 

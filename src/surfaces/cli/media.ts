@@ -1,10 +1,10 @@
+import { readArguments } from "../../api/delegation/parameters.ts";
 import { problemOf } from "../../core/failure.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import type { Fields } from "../../core/json.ts";
-import { play } from "../../media/player.ts";
-import { readArguments } from "../../operations/delegation/parameters.ts";
-import type { RunHandle } from "../../operations/handle.ts";
-import { type Caller, startSpeech } from "../../operations/media/runs.ts";
-import { MEDIA_TOOLS } from "../../operations/media/tools.ts";
+import { play } from "../../features/media/player.ts";
+import { type Caller, startSpeech } from "../../features/media/requests.ts";
+import { MEDIA_TOOLS } from "../../features/media/tools.ts";
 import { attend, type Reporting } from "./attend.ts";
 import { readPrompt } from "./run.ts";
 import { Signals } from "./signals.ts";
@@ -50,7 +50,7 @@ async function follow(
   launch: (caller: Caller) => Promise<RunHandle>,
   { timeout, context, ...reporting }: Options,
 ): Promise<{ code: number; handle: RunHandle; signals: Signals }> {
-  const told = context ? (await import("../../operations/context.ts")).contextOfOneRun() : undefined;
+  const told = context ? (await import("../../features/context/context.ts")).contextOfOneRun() : undefined;
   const signals = new Signals();
   const handle = await launch({
     folder: process.cwd(),

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { clearMemory, readMemory } from "../../operations/context.ts";
+import { clearMemory, readMemory } from "../../features/context/context.ts";
 import type { Json } from "./options.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration, parseMoment } from "../../core/duration.ts";
-import { POSTURES } from "../../core/posture.ts";
+import { POSTURES } from "../../core/permissions.ts";
 
 // The options that several commands share.
 

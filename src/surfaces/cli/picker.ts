@@ -1,8 +1,8 @@
+import { diffOf } from "../../api/changes.ts";
+import { chatAgents, isInRepository, type RecentSession, recentSessions } from "../../api/chat.ts";
 import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
-import type { Posture } from "../../core/posture.ts";
-import { diffOf } from "../../operations/changes.ts";
-import { chatAgents, isInRepository, type RecentSession, recentSessions } from "../../operations/chat.ts";
+import type { Posture } from "../../core/permissions.ts";
 import { applyCommand, diffCommand } from "./changes.ts";
 import { type ChatOptions, chatCommand } from "./chat.ts";
 import { ago, counted } from "./format.ts";

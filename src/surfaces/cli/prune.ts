@@ -1,5 +1,5 @@
+import { prune } from "../../api/prune.ts";
 import { parseDuration } from "../../core/duration.ts";
-import { prune } from "../../operations/prune.ts";
 import { counted } from "./format.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { finishRace, startRace } from "../../operations/race.ts";
+import { finishRace, startRace } from "../../features/race/race.ts";
 import { counted, elapsedOf, styleOf } from "./format.ts";
 import { type RunOptions, requestOf } from "./run.ts";
 import { Signals } from "./signals.ts";

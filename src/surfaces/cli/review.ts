@@ -1,4 +1,4 @@
-import { type ReviewRequest, startReview } from "../../operations/review.ts";
+import { type ReviewRequest, startReview } from "../../features/review/request.ts";
 import { attend, type Reporting } from "./attend.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";

@@ -1,9 +1,9 @@
+import { startWith } from "../../api/run.ts";
 import { Failure } from "../../core/failure.ts";
 import { isFields } from "../../core/json.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import { LARGEST_PROMPT, promptTooLong } from "../../core/prompt.ts";
 import type { RunRequest } from "../../core/request.ts";
-import { startWith } from "../../operations/run.ts";
 import { absolute } from "../../system/paths.ts";
 import { decodeUserText, readUserFile, readUserJson } from "../../system/user-text.ts";
 import { attend, type Reporting, report } from "./attend.ts";
@@ -48,7 +48,7 @@ export async function runCommand(
 ): Promise<number> {
   const { detach, json, events, quiet, context, base, token, ...rest } = options;
   const request = { ...(await requestOf(terminal, argument, rest)), attended: terminal.isInteractive && !detach };
-  const told = context ? (await import("../../operations/context.ts")).contextOfOneRun() : undefined;
+  const told = context ? (await import("../../features/context/context.ts")).contextOfOneRun() : undefined;
   // From here on a signal must not kill this process before the run's id is out.
   const signals = new Signals();
   const handle = await startWith(request, {

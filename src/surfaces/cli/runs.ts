@@ -1,7 +1,7 @@
+import { listRuns, openRun, readLog } from "../../api/runs.ts";
 import { Failure } from "../../core/failure.ts";
 import { isOver } from "../../core/outcome.ts";
 import { oneLine, printableJson, spelledOut } from "../../core/printable.ts";
-import { listRuns, openRun, readLog } from "../../operations/runs.ts";
 import { canApprove } from "./approver.ts";
 import { attend, type Reporting } from "./attend.ts";
 import { ago, elapsedOf, styleOf } from "./format.ts";

@@ -1,6 +1,6 @@
+import { type Figure, type Figures, sessionMetrics } from "../../api/metrics.ts";
 import { formatDuration } from "../../core/duration.ts";
 import { oneLine } from "../../core/printable.ts";
-import { type Figure, type Figures, sessionMetrics } from "../../operations/metrics.ts";
 import { dollars } from "./format.ts";
 import type { Json } from "./options.ts";
 import { styled, type Terminal } from "./terminal.ts";

@@ -1,5 +1,5 @@
+import { dropSession, listSessions, showSession } from "../../api/sessions.ts";
 import { oneLine } from "../../core/printable.ts";
-import { dropSession, listSessions, showSession } from "../../operations/sessions.ts";
 import { ago, counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";

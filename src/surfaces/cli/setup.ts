@@ -1,8 +1,8 @@
 import { Failure } from "../../core/failure.ts";
-import { HOSTS, isHost } from "../../operations/setup/hosts.ts";
-import { launchOf, SERVER } from "../../operations/setup/launch.ts";
-import { type Setup, type SetupRequest, setUp } from "../../operations/setup/setup.ts";
-import { type SkillChange, skillsFolder } from "../../operations/setup/skill.ts";
+import { HOSTS, isHost } from "../../features/setup/hosts.ts";
+import { launchOf, SERVER } from "../../features/setup/launch.ts";
+import { type Setup, type SetupRequest, setUp } from "../../features/setup/setup.ts";
+import { type SkillChange, skillsFolder } from "../../features/setup/skill.ts";
 import type { Json } from "./options.ts";
 import type { Output, Terminal } from "./terminal.ts";
 

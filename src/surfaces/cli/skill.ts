@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import { Failure } from "../../core/failure.ts";
-import { skillsFolder } from "../../operations/setup/skill.ts";
+import { skillsFolder } from "../../features/setup/skill.ts";
 import { importPackage } from "../../system/install.ts";
 
 /** Serves `errand --skill …`, and returns the exit code. */

@@ -1,7 +1,7 @@
+import { sessionToContinue } from "../../api/runs.ts";
 import { isOver } from "../../core/outcome.ts";
 import { oneLine, spelledOut } from "../../core/printable.ts";
 import type { Change, Receipt, Review } from "../../core/receipt.ts";
-import { sessionToContinue } from "../../operations/runs.ts";
 import { adviceFor, printApproval } from "./approver.ts";
 import { counted, elapsedOf, quoted, styleOf, usageOf } from "./format.ts";
 import type { Output, Style } from "./terminal.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { listModels } from "../../operations/agents.ts";
-import { startWithin } from "../../operations/delegation/delegate.ts";
-import { argument, described, phrase, positive } from "../../operations/delegation/parameters.ts";
-import { reply } from "../../operations/delegation/reply.ts";
-import { sessionHolding } from "../../operations/runs.ts";
+import { listModels } from "../../api/agents.ts";
+import { startWithin } from "../../api/delegation/delegate.ts";
+import { argument, described, phrase, positive } from "../../api/delegation/parameters.ts";
+import { reply } from "../../api/delegation/reply.ts";
+import { sessionHolding } from "../../api/runs.ts";
 import { errandWait } from "./core-tools.ts";
 import { DELEGATES, type Tool, tool } from "./tool.ts";
 

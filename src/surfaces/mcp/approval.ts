@@ -7,11 +7,10 @@ import {
 } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import type { Approval } from "../../core/event.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import { parseJson } from "../../core/json.ts";
 import { spelledOut } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
-
-import type { RunHandle } from "../../operations/handle.ts";
 
 const FORM_MS = 3_600_000;
 

@@ -1,12 +1,12 @@
 import { SdkError, type ServerContext } from "@modelcontextprotocol/server";
+import type { Bounds } from "../../api/delegation/bounds.ts";
+import { reportOf } from "../../api/delegation/report.ts";
+import { redeemTicket, Ticket } from "../../api/delegation/tickets.ts";
+import type { Context } from "../../api/run.ts";
+import { handleOf, isInsideRun } from "../../api/runs.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import { isOver } from "../../core/outcome.ts";
-import type { Bounds } from "../../operations/delegation/bounds.ts";
-import { reportOf } from "../../operations/delegation/report.ts";
-import { redeemTicket, Ticket } from "../../operations/delegation/tickets.ts";
-import type { RunHandle } from "../../operations/handle.ts";
-import { picturesOf } from "../../operations/media/pictures.ts";
-import type { Context } from "../../operations/run.ts";
-import { handleOf, isInsideRun } from "../../operations/runs.ts";
+import { picturesOf } from "../../features/media/pictures.ts";
 import { deferred, within } from "../../system/timing.ts";
 import { askPerson, askPersonNow, resumption } from "./approval.ts";
 import type { Connection } from "./connection.ts";
@@ -18,14 +18,14 @@ import { WORDING } from "./wording.ts";
 const TIMED_OUT = /time[d_ -]*out|deadline/i;
 const REPEATED = "This call repeats one that was cut off, so this is that call's run and not a new one.";
 
-interface Patience {
+interface WaitOptions {
   seconds?: number | undefined;
   offset?: number | undefined;
   /** False if no approval should be put to the person. */
   mayAsk?: boolean;
 }
 
-export interface Arrival {
+export interface Incoming {
   tool: string;
   parameters: unknown;
   context: ServerContext;
@@ -37,7 +37,7 @@ export interface Arrival {
 export class Call {
   readonly bounds: Bounds;
   readonly #connection: Connection;
-  readonly #arrival: Arrival;
+  readonly #incoming: Incoming;
   readonly #arrivedAt = Date.now();
   /** Fires if the client meant to stop the work, and not if it only ran out of time or went away. */
   readonly #cancelled = new AbortController();
@@ -46,20 +46,20 @@ export class Call {
   #ticket: Ticket | undefined;
   #describe = (): string => "starting";
 
-  constructor(connection: Connection, arrival: Arrival) {
+  constructor(connection: Connection, incoming: Incoming) {
     this.bounds = connection.bounds;
     this.#connection = connection;
-    this.#arrival = arrival;
-    this.#stopProgress = reportProgress(arrival.context, () => this.#describe());
-    const { signal } = arrival.context.mcpReq;
+    this.#incoming = incoming;
+    this.#stopProgress = reportProgress(incoming.context, () => this.#describe());
+    const { signal } = incoming.context.mcpReq;
     if (signal.aborted) this.#leave();
     else signal.addEventListener("abort", this.#leave);
   }
 
   /** Starts a run, unless this call has been made before, and waits for it. */
-  async start(launch: (context: Context) => Promise<RunHandle>, patience: Patience): Promise<Answer> {
-    const { tool, parameters, context } = this.#arrival;
-    if (resumption(context)) return this.wait("", patience);
+  async start(launch: (context: Context) => Promise<RunHandle>, wait: WaitOptions): Promise<Answer> {
+    const { tool, parameters, context } = this.#incoming;
+    if (resumption(context)) return this.wait("", wait);
     // A model that repeats a call which timed out may well shorten its wait.
     const ticket = await Ticket.for([this.bounds.folder, tool, { ...Object(parameters), wait_seconds: undefined }]);
     this.#ticket = ticket;
@@ -68,7 +68,7 @@ export class Call {
       const handle = ticket.isRepeat
         ? handleOf(this.bounds.run(ticket.run))
         : await launch({ run: ticket.run, signal: this.#cancelled.signal });
-      return await this.#attend(handle, { until: this.#until(patience), owns: true });
+      return await this.#attend(handle, { until: this.#until(wait), owns: true });
     } catch (error) {
       redeemTicket(ticket.run);
       throw error;
@@ -76,10 +76,10 @@ export class Call {
   }
 
   /** Waits for a run that this call did not start, or takes a call up again with the person's decision. */
-  async wait(reference: string, patience: Patience): Promise<Answer> {
-    const resumed = resumption(this.#arrival.context);
+  async wait(reference: string, wait: WaitOptions): Promise<Answer> {
+    const resumed = resumption(this.#incoming.context);
     const handle = handleOf(this.bounds.run(resumed?.run ?? reference));
-    if (!resumed) return this.#attend(handle, { ...patience, until: this.#until(patience), owns: false });
+    if (!resumed) return this.#attend(handle, { ...wait, until: this.#until(wait), owns: false });
     const { allowed, approval, until, owns } = resumed;
     if (allowed !== undefined) await handle.decide(allowed, approval);
     return this.#attend(handle, { until, owns, mayAsk: allowed !== undefined });
@@ -88,11 +88,11 @@ export class Call {
   /** The call has its answer, so a cancel that comes now is too late to mean anything. opencode always sends one. */
   end(): void {
     this.#stopProgress();
-    this.#arrival.context.mcpReq.signal.removeEventListener("abort", this.#leave);
+    this.#incoming.context.mcpReq.signal.removeEventListener("abort", this.#leave);
   }
 
   readonly #leave = (): void => {
-    const { reason } = this.#arrival.context.mcpReq.signal;
+    const { reason } = this.#incoming.context.mcpReq.signal;
     this.#stopProgress();
     this.#left.resolve();
     const timedOut = typeof reason === "string" && TIMED_OUT.test(reason);
@@ -102,15 +102,15 @@ export class Call {
     else this.#cancelled.abort();
   };
 
-  #until({ seconds }: Patience): number {
+  #until({ seconds }: WaitOptions): number {
     return this.#arrivedAt + this.#connection.waitMs(seconds);
   }
 
   async #attend(
     handle: RunHandle,
-    { until, owns, mayAsk = true, offset }: Patience & { until: number; owns: boolean },
+    { until, owns, mayAsk = true, offset }: WaitOptions & { until: number; owns: boolean },
   ): Promise<Answer> {
-    const { context, canAsk } = this.#arrival;
+    const { context, canAsk } = this.#incoming;
     // The agent of another run is no person, whatever it says that it can show.
     const asks = mayAsk && canAsk && !isInsideRun();
     const isNewer = context.mcpReq.envelope !== undefined;

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
+import type { Bounds } from "../../api/delegation/bounds.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import type { Bounds } from "../../operations/delegation/bounds.ts";
-import type { RunHandle } from "../../operations/handle.ts";
 import { Following } from "./following.ts";
 
 /** Several hosts give up on a call after 60 s. */

@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
-import { POSTURES } from "../../core/posture.ts";
-import { listAgents } from "../../operations/agents.ts";
-import { apply, diffOf } from "../../operations/changes.ts";
-import type { Bounds } from "../../operations/delegation/bounds.ts";
-import { checkNames, delegate } from "../../operations/delegation/delegate.ts";
-import { described, phrase, runParameters, waitSeconds } from "../../operations/delegation/parameters.ts";
-import { bodyOf, type Reply, reply, replyWith } from "../../operations/delegation/reply.ts";
-import { startReview } from "../../operations/review.ts";
-import { handleOf, listRuns } from "../../operations/runs.ts";
+import { listAgents } from "../../api/agents.ts";
+import { apply, diffOf } from "../../api/changes.ts";
+import type { Bounds } from "../../api/delegation/bounds.ts";
+import { checkNames, delegate } from "../../api/delegation/delegate.ts";
+import { described, phrase, runParameters, waitSeconds } from "../../api/delegation/parameters.ts";
+import { bodyOf, type Reply, reply, replyWith } from "../../api/delegation/reply.ts";
+import { handleOf, listRuns } from "../../api/runs.ts";
+import { POSTURES } from "../../core/permissions.ts";
+import { startReview } from "../../features/review/request.ts";
 import { ASKS, DELEGATES, READS, type Tool, tool } from "./tool.ts";
 
 const RECENT_RUNS = 15;

@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
+import { Activity } from "../../api/delegation/activity.ts";
 import { messageOf } from "../../core/failure.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import { printable } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { Activity } from "../../operations/delegation/activity.ts";
-import type { RunHandle } from "../../operations/handle.ts";
 
 const LONGEST_LINE = 4000;
 /** Some hosts never read a server's stderr. */

@@ -1,7 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { listAgents } from "../../api/agents.ts";
+import { Bounds } from "../../api/delegation/bounds.ts";
 import { Failure, messageOf, type Problem, problemOf } from "../../core/failure.ts";
-import { listAgents } from "../../operations/agents.ts";
-import { Bounds } from "../../operations/delegation/bounds.ts";
 import { AGY_TOOLS } from "./agy-tools.ts";
 import { Connection } from "./connection.ts";
 import { CORE_TOOLS } from "./core-tools.ts";
@@ -11,7 +11,7 @@ import type { Tool } from "./tool.ts";
 
 const SETS: Record<string, Tool[]> = { core: CORE_TOOLS, agy: AGY_TOOLS, media: MEDIA_SET };
 /** How long a run that is being started has to reach its keeper, once the client has gone. */
-const PARTING_MS = 10_000;
+const LEAVING_MS = 10_000;
 
 /** claude signals its server just before the cancel that it has sent can be read. */
 const LAST_WORDS_MS = 100;
@@ -43,7 +43,7 @@ function listen(tools: readonly Tool[], connection: Connection): void {
   const leave = (): void => {
     connection.close();
     void stdio.close();
-    setTimeout(() => process.exit(), PARTING_MS).unref();
+    setTimeout(() => process.exit(), LEAVING_MS).unref();
   };
   // Each host has its own way to stop a server, and none of them is meant for the runs.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => setTimeout(leave, LAST_WORDS_MS));

@@ -1,4 +1,4 @@
-import { MEDIA_TOOLS } from "../../operations/media/tools.ts";
+import { MEDIA_TOOLS } from "../../features/media/tools.ts";
 import { errandWait } from "./core-tools.ts";
 import { ASKS, DELEGATES, type Tool, tool } from "./tool.ts";
 

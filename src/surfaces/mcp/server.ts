@@ -7,10 +7,10 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
+import { jsonSchemaOf, readArguments } from "../../api/delegation/parameters.ts";
+import { refusal } from "../../api/delegation/reply.ts";
 import { problemOf } from "../../core/failure.ts";
 import { fields, isFields } from "../../core/json.ts";
-import { jsonSchemaOf, readArguments } from "../../operations/delegation/parameters.ts";
-import { refusal } from "../../operations/delegation/reply.ts";
 import { explainDenial } from "../../system/host.ts";
 import { errandVersion } from "../../system/install.ts";
 import { Call } from "./call.ts";

@@ -1,7 +1,7 @@
 import type { InputRequiredResult, ToolAnnotations } from "@modelcontextprotocol/server";
 import type * as z from "zod/mini";
-import type { Reply } from "../../operations/delegation/reply.ts";
-import type { Picture } from "../../operations/media/pictures.ts";
+import type { Reply } from "../../api/delegation/reply.ts";
+import type { Picture } from "../../features/media/pictures.ts";
 import type { Call } from "./call.ts";
 
 export type Finished = Reply & { pictures?: Picture[] };

@@ -1,4 +1,4 @@
-import type { Wording } from "../../operations/delegation/report.ts";
+import type { Wording } from "../../api/delegation/report.ts";
 
 export const WORDING: Wording = {
   next({ run, outcome, approval, workspace, changes, review }) {

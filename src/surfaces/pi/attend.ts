@@ -1,15 +1,15 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Activity } from "../../api/delegation/activity.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import { printable } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { Activity } from "../../operations/delegation/activity.ts";
-import type { RunHandle } from "../../operations/handle.ts";
 import { alarm } from "../../system/timing.ts";
 import { Questions } from "./questions.ts";
 
 const REDRAW_MS = 100;
 const SHOWN_CHARACTERS = 1500;
 
-export interface Attendance {
+export interface FollowOptions {
   context: ExtensionContext;
   /** The person stops the work. */
   abort: AbortSignal | undefined;
@@ -21,8 +21,8 @@ export interface Attendance {
 }
 
 /** Follows a run for pi, and puts its approvals to the person. Returns its receipt, or its receipt so far. */
-export async function attend(handle: RunHandle, attendance: Attendance): Promise<Receipt> {
-  const { context, abort, closing, waitMs, show } = attendance;
+export async function attend(handle: RunHandle, following: FollowOptions): Promise<Receipt> {
+  const { context, abort, closing, waitMs, show } = following;
   const { agent } = await handle.receipt();
   const leaving = new AbortController();
   const activity = new Activity();

@@ -1,7 +1,7 @@
 import type { ExtensionContext, RegisteredCommand } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../../core/failure.ts";
 import { printable } from "../../core/printable.ts";
-import { clearMemory, readMemory } from "../../operations/context.ts";
+import { clearMemory, readMemory } from "../../features/context/context.ts";
 import { completeConfig, configCommand } from "./config.ts";
 import { Conversation } from "./conversation.ts";
 import { type Host, tell, tellProblem } from "./host.ts";

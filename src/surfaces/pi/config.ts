@@ -1,8 +1,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { AGY_PI_KEYS, choicesOf, isSecret, resetSettings, setSetting, showConfig } from "../../api/config.ts";
 import { Failure } from "../../core/failure.ts";
-import { importAgyPi } from "../../operations/agy-pi.ts";
-import { AGY_PI_KEYS, choicesOf, isSecret, resetSettings, setSetting, showConfig } from "../../operations/config.ts";
+import { importAgyPi } from "../../features/agy-pi/config.ts";
 import { type Host, tell } from "./host.ts";
 import { keyCommand } from "./key.ts";
 

@@ -1,13 +1,13 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { RunHandle } from "../../operations/handle.ts";
+import type { RunHandle } from "../../core/handle.ts";
 import {
   type AgyTurn,
+  agyPiConversation,
   conversationOf,
-  inheritedConversation,
-  settleInheritance,
+  markConversationImported,
   startAgyTurn,
-} from "../../operations/media/agy-turn.ts";
-import type { Caller } from "../../operations/media/runs.ts";
+} from "../../features/agy-pi/turn.ts";
+import type { Caller } from "../../features/media/requests.ts";
 import type { Host } from "./host.ts";
 
 const FRESH_START = "errand-agy-new";
@@ -33,11 +33,11 @@ export class Conversation {
   /** The id of each conversation that this pi session has had, oldest first. The last is the current one. */
   all(): (string | undefined)[] {
     const ids = this.#names().map((name) => conversationOf(name, this.#context.cwd));
-    return [...ids.slice(0, -1), ids.at(-1) ?? inheritedConversation()];
+    return [...ids.slice(0, -1), ids.at(-1) ?? agyPiConversation()];
   }
 
   startAfresh(): void {
-    settleInheritance();
+    markConversationImported();
     this.#host.pi.appendEntry(FRESH_START);
   }
 
@@ -46,7 +46,7 @@ export class Conversation {
     const [session, conversation] = [this.#names().at(-1), this.id];
     return async (caller) => {
       const handle = await startAgyTurn(turn, { ...caller, request: { ...caller.request, session, conversation } });
-      if ((await handle.receipt()).outcome !== "not_run") settleInheritance();
+      if ((await handle.receipt()).outcome !== "not_run") markConversationImported();
       return handle;
     };
   }

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { importAgyPi } from "../../operations/agy-pi.ts";
-import { getSetting, setGeminiKey, setSetting } from "../../operations/config.ts";
+import { getSetting, setGeminiKey, setSetting } from "../../api/config.ts";
+import { importAgyPi } from "../../features/agy-pi/config.ts";
 import { type Host, tell } from "./host.ts";
 import { showOverlay } from "./overlay.ts";
 import { errandCommand } from "./wording.ts";

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { printable } from "../../core/printable.ts";
-import { mediaSettings } from "../../operations/media/settings.ts";
-import { mediaStatus } from "../../operations/media/status.ts";
+import { mediaSettings } from "../../features/media/settings.ts";
+import { mediaStatus } from "../../features/media/status.ts";
 import { type Host, tell } from "./host.ts";
 import { showOverlay } from "./overlay.ts";
 

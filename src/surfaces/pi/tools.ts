@@ -1,10 +1,8 @@
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import * as z from "zod/mini";
-import { problemOf } from "../../core/failure.ts";
-import { printable } from "../../core/printable.ts";
-import { listModels } from "../../operations/agents.ts";
-import { Bounds } from "../../operations/delegation/bounds.ts";
-import { delegate } from "../../operations/delegation/delegate.ts";
+import { listModels } from "../../api/agents.ts";
+import { Bounds } from "../../api/delegation/bounds.ts";
+import { delegate } from "../../api/delegation/delegate.ts";
 import {
   argument,
   described,
@@ -12,13 +10,15 @@ import {
   phrase,
   readArguments,
   runParameters,
-} from "../../operations/delegation/parameters.ts";
-import { type Reply, refusal, reply } from "../../operations/delegation/reply.ts";
-import { reportOf } from "../../operations/delegation/report.ts";
-import { type Picture, picturesOf } from "../../operations/media/pictures.ts";
-import { MEDIA_TOOLS } from "../../operations/media/tools.ts";
+} from "../../api/delegation/parameters.ts";
+import { type Reply, refusal, reply } from "../../api/delegation/reply.ts";
+import { reportOf } from "../../api/delegation/report.ts";
+import { problemOf } from "../../core/failure.ts";
+import { printable } from "../../core/printable.ts";
+import { type Picture, picturesOf } from "../../features/media/pictures.ts";
+import { MEDIA_TOOLS } from "../../features/media/tools.ts";
 import { explainDenial } from "../../system/host.ts";
-import type { Attendance } from "./attend.ts";
+import type { FollowOptions } from "./attend.ts";
 import { Conversation } from "./conversation.ts";
 import type { Host } from "./host.ts";
 import { WORDING } from "./wording.ts";
@@ -69,10 +69,10 @@ export function registerTools(host: Host, closing: AbortSignal): void {
     "agy",
     "Ask agy (Google Antigravity), which also sees, hears and draws. It remembers this session's earlier turns.",
     agyParameters,
-    ({ newConversation, injectContext, ...turn }, attendance) => {
-      const current = conversation(attendance.context);
+    ({ newConversation, injectContext, ...turn }, following) => {
+      const current = conversation(following.context);
       if (newConversation) current.startAfresh();
-      return report({ injectContext, start: current.sender(turn) }, attendance);
+      return report({ injectContext, start: current.sender(turn) }, following);
     },
   );
   for (const { name, description, parameters, takesContext, start } of Object.values(MEDIA_TOOLS)) {
@@ -81,8 +81,8 @@ export function registerTools(host: Host, closing: AbortSignal): void {
       name,
       description,
       schema,
-      ({ injectContext, ...given }, attendance) =>
-        report({ injectContext, start: (caller) => start(given, caller) }, attendance),
+      ({ injectContext, ...given }, following) =>
+        report({ injectContext, start: (caller) => start(given, caller) }, following),
     );
   }
   offer(
@@ -111,11 +111,11 @@ export function registerTools(host: Host, closing: AbortSignal): void {
     "errand",
     "Hand a task to another coding agent and get a receipt. Trust `outcome`, `changes` and `checks` over the answer.",
     errandParameters,
-    ({ injectContext, ...given }, attendance) => {
+    ({ injectContext, ...given }, following) => {
       // pi's model has a shell of its own, so no bound here would hold it.
       const start: Work["start"] = ({ folder, context }) => delegate(given, Bounds.none(folder), context);
       const waitMs = given.wait_seconds === undefined ? undefined : given.wait_seconds * 1000;
-      return report({ injectContext, start }, { ...attendance, waitMs });
+      return report({ injectContext, start }, { ...following, waitMs });
     },
   );
 
@@ -123,7 +123,7 @@ export function registerTools(host: Host, closing: AbortSignal): void {
     name: string,
     description: string,
     schema: z.ZodMiniType<T>,
-    answer: (given: T, attendance: Attendance) => Promise<Result>,
+    answer: (given: T, following: FollowOptions) => Promise<Result>,
   ): void {
     const execute: ToolDefinition["execute"] = async (_, given, abort, onUpdate, context) => {
       const show = (activity: string, said: string): void =>
@@ -153,7 +153,7 @@ export function registerTools(host: Host, closing: AbortSignal): void {
   }
 }
 
-async function report(work: Work, attendance: Attendance): Promise<Result> {
-  const receipt = await perform(work, attendance);
+async function report(work: Work, following: FollowOptions): Promise<Result> {
+  const receipt = await perform(work, following);
   return { ...reportOf(receipt, WORDING), pictures: await picturesOf(receipt) };
 }

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
+import type { Wording } from "../../api/delegation/report.ts";
 import { isOver } from "../../core/outcome.ts";
-import type { Wording } from "../../operations/delegation/report.ts";
 import { nodeProgram, packageFolder } from "../../system/install.ts";
 import { findProgram } from "../../system/paths.ts";
 

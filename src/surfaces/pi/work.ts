@@ -1,11 +1,11 @@
+import type { RunHandle } from "../../core/handle.ts";
 import { isOver } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { noteTurn, withContext } from "../../operations/context.ts";
-import type { RunHandle } from "../../operations/handle.ts";
-import { announce } from "../../operations/media/announce.ts";
-import type { Caller } from "../../operations/media/runs.ts";
-import { mediaSettings } from "../../operations/media/settings.ts";
-import { type Attendance, attend } from "./attend.ts";
+import { noteTurn, withContext } from "../../features/context/context.ts";
+import type { Caller } from "../../features/media/requests.ts";
+import { mediaSettings } from "../../features/media/settings.ts";
+import { announce } from "../../features/voice/announce.ts";
+import { attend, type FollowOptions } from "./attend.ts";
 import { messagesOf, tell } from "./host.ts";
 
 export interface Work {
@@ -15,8 +15,8 @@ export interface Work {
 }
 
 /** What every tool and command does around its run: context before it, progress during it, memory and a spoken line after. */
-export async function perform(work: Work, attendance: Attendance): Promise<Receipt> {
-  const { context, abort: signal } = attendance;
+export async function perform(work: Work, following: FollowOptions): Promise<Receipt> {
+  const { context, abort: signal } = following;
   const { cwd } = context;
   const { config, notices } = await mediaSettings();
   for (const notice of notices) tell(context, notice, "warning");
@@ -32,7 +32,7 @@ export async function perform(work: Work, attendance: Attendance): Promise<Recei
     context: { signal, warm: true, background: (work.injectContext ?? config.contextInject) ? background : undefined },
   });
   const isHeard = context.mode === "tui";
-  const receipt = await attend(handle, attendance);
+  const receipt = await attend(handle, following);
   const { outcome, agent, answer } = receipt;
   if (outcome === "completed" && prompt !== undefined) noteTurn({ cwd, prompt, answer });
   // Whoever has just cancelled needs no telling.

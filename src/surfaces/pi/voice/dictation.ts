@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Failure, problemOf } from "../../../core/failure.ts";
 import { printable } from "../../../core/printable.ts";
+import { type Config, mediaSettings } from "../../../features/media/settings.ts";
 import {
   type Draft,
   draftOf,
@@ -9,8 +10,7 @@ import {
   plannerOf,
   recordSpeech,
   transcribeRecording,
-} from "../../../operations/media/dictation.ts";
-import { type Config, mediaSettings } from "../../../operations/media/settings.ts";
+} from "../../../features/voice/dictation.ts";
 import { remove } from "../../../system/files.ts";
 import { type Host, messagesOf, tell, tellProblem } from "../host.ts";
 import { Outbox } from "./outbox.ts";

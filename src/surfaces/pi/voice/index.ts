@@ -1,4 +1,4 @@
-import { hush } from "../../../operations/media/announce.ts";
+import { hush } from "../../../features/voice/announce.ts";
 import { type Host, tell } from "../host.ts";
 import { Dictation } from "./dictation.ts";
 

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../../../core/failure.ts";
-import { announceUnlessJustSpoken } from "../../../operations/media/announce.ts";
-import type { Draft } from "../../../operations/media/dictation.ts";
+import { announceUnlessJustSpoken } from "../../../features/voice/announce.ts";
+import type { Draft } from "../../../features/voice/dictation.ts";
 import { deferred, within } from "../../../system/timing.ts";
 import type { Host } from "../host.ts";
 

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Planner } from "../../../operations/media/dictation.ts";
+import type { Planner } from "../../../features/voice/dictation.ts";
 
 /** pi's current model, asked outside the conversation and offered no tools. */
 export function ownPlanner({ model, modelRegistry }: ExtensionContext): Planner {

@@ -1,7 +1,7 @@
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
 import { printable } from "../../../core/printable.ts";
-import type { Draft } from "../../../operations/media/dictation.ts";
+import type { Draft } from "../../../features/voice/dictation.ts";
 import type { Host } from "../host.ts";
 import { showOverlay } from "../overlay.ts";
 

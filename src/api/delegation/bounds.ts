@@ -1,0 +1,117 @@
+import { homedir } from "node:os";
+import { dirname, join, parse, resolve } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import type { Change } from "../../core/receipt.ts";
+import { existingFolder, type Intent } from "../../run/resolve.ts";
+import { type RunRecord, readRun } from "../../store/runs.ts";
+import { readSession } from "../../store/sessions.ts";
+import { absolute, destinationOf, isInside, rootOf } from "../../system/paths.ts";
+import { pathsOf } from "../../workspace/apply-state.ts";
+import { recordOf } from "../runs.ts";
+
+/** What the person has granted a calling model. */
+export interface Grant {
+  /** Default: the launch folder, or its repository. */
+  roots: readonly string[];
+  /** Other drives and shares too, which on Windows no one root holds. */
+  everywhere?: boolean;
+  autonomous: boolean;
+  /** How the person widens each of those, for a refusal to say. */
+  toAddRoot: string;
+  toAllowAutonomous: string;
+}
+
+/** Keeps a model that delegates from reaching further than the person has let it. */
+export class Bounds {
+  readonly roots: readonly string[];
+  /** Where a run works if it names no folder. */
+  readonly folder: string;
+  readonly autonomous: boolean;
+  readonly #grant: Grant;
+
+  constructor(launchFolder: string, grant: Grant) {
+    const launch = existingFolder(launchFolder, "The folder");
+    this.#grant = grant;
+    this.autonomous = grant.autonomous;
+    this.roots =
+      grant.roots.length > 0
+        ? grant.roots.map((root) => existingFolder(root, "The root"))
+        : [rootOf(launch), launch].filter((folder) => !isWide(folder)).slice(0, 1);
+    this.folder = this.holds(launch) ? launch : (this.roots[0] ?? launch);
+  }
+
+  /** For a caller that could do anything without errand. */
+  static none(folder: string): Bounds {
+    return new Bounds(folder, {
+      roots: [parse(folder).root],
+      everywhere: true,
+      autonomous: true,
+      toAddRoot: "Check the path and its permissions.",
+      toAllowAutonomous: "",
+    });
+  }
+
+  /** Whether a path, with its links resolved, is under a root. */
+  holds(path: string): boolean {
+    const real = destinationOf(path);
+    return real !== undefined && (this.#grant.everywhere || this.roots.some((root) => isInside(real, root)));
+  }
+
+  /** The absolute form of a path that the model gave, if it is within bounds. */
+  locate(path: string): string {
+    const full = path.startsWith("~") ? absolute(path) : resolve(this.folder, path);
+    // What is written to git's hooks or config is a command in waiting.
+    if (/[/\\]\.git([/\\]|$)/i.test(destinationOf(full) ?? ""))
+      this.requireAutonomy(`${full} is inside git's own folder.`, "Choose a folder of the project.");
+    if (this.holds(full)) return full;
+    const message =
+      this.roots.length > 0
+        ? `${full} is outside the folders that these tools may use: ${this.roots.join(", ")}.`
+        : `These tools may use no folder: they were started in ${this.folder}, which is too wide to be taken for a project.`;
+    throw new Failure("forbidden", message, { remedy: this.#grant.toAddRoot });
+  }
+
+  /** Refuses a run, as its session and the config have filled it in, that would reach too far. */
+  readonly admit = ({ session: { cwd, habits } }: Pick<Intent, "session">): void => {
+    for (const folder of [cwd, ...habits.addDirs]) this.locate(folder);
+    if (habits.posture === "autonomous") {
+      this.requireAutonomy("An autonomous run is not allowed here.", 'Set posture to "edit" or "readonly".');
+    } else if (habits.posture === "edit" && habits.allowCommands.length > 0) {
+      this.requireAutonomy("That session has been allowed commands of its own.", "Start another session.");
+    }
+  };
+
+  requireAutonomy(refusal: string, alternative: string): void {
+    if (this.autonomous) return;
+    throw new Failure("forbidden", refusal, { remedy: `${alternative} ${this.#grant.toAllowAutonomous}` });
+  }
+
+  /** A run by its id, a prefix or `last`, if it worked within bounds. */
+  run(reference: string): RunRecord {
+    const record = recordOf(reference, this.folder);
+    this.locate(folderOf(record));
+    return record;
+  }
+
+  covers(record: RunRecord): boolean {
+    return this.holds(folderOf(record));
+  }
+
+  /** Refuses to write these files of a run's repository unless all are within bounds. A worktree holds all of it. */
+  checkWrites({ scope }: RunRecord, changes: readonly Change[]): void {
+    // By its folder: a link is replaced, not followed.
+    for (const path of pathsOf(changes)) this.locate(dirname(join(scope, path)));
+  }
+}
+
+/** The user's folder that a run was for, also if it worked in a worktree or reviewed a run that did. */
+function folderOf({ draft, scope, reviews }: RunRecord): string {
+  const reviewed = reviews && readRun(reviews.run);
+  if (reviewed) return folderOf(reviewed);
+  return draft.workspace.worktree ? (readSession(draft.session)?.cwd ?? scope) : draft.workspace.path;
+}
+
+/** A home holds keys and a shell's start-up files, and hosts often start their servers there. */
+function isWide(folder: string): boolean {
+  return folder === dirname(folder) || isInside(destinationOf(homedir()) ?? homedir(), folder);
+}

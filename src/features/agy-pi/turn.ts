@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { startWith } from "../../api/run.ts";
+import { scopeOf } from "../../api/runs.ts";
+import type { RunHandle } from "../../core/handle.ts";
+import { layout } from "../../store/layout.ts";
+import { findSession } from "../../store/sessions.ts";
+import { kindOf } from "../../system/file-kind.ts";
+import { readText, replace } from "../../system/files.ts";
+import { pastedPath } from "../media/files.ts";
+import { type Caller, startAnalysis, startImage } from "../media/requests.ts";
+
+const NO_YOLO = "yolo does not apply to an image: commands stay denied, so that agy cannot draw a substitute.";
+
+export interface AgyTurn {
+  prompt: string;
+  mode?: "chat" | "image" | "analyze" | undefined;
+  model?: string | undefined;
+  effort?: string | undefined;
+  addDir?: string | undefined;
+  filePath?: string | undefined;
+  yolo?: boolean | undefined;
+}
+
+/** One turn of a standing conversation with agy. Its rights and folders are its own, never those of the turn before. */
+export async function startAgyTurn(turn: AgyTurn, caller: Caller): Promise<RunHandle> {
+  const { prompt, mode = "chat", model, effort, addDir, filePath, yolo } = turn;
+  const { folder } = caller;
+  const request = { ...caller.request, effort, addDirs: addDir ? [pastedPath(addDir, folder)] : [] };
+  if (mode === "image") {
+    const context = { ...caller.context, notices: yolo ? [NO_YOLO] : [] };
+    return startImage(
+      { brief: prompt, title: prompt, inputs: filePath ? [filePath] : [], model },
+      { folder, request, context },
+    );
+  }
+  const posture = yolo ? "autonomous" : "readonly";
+  const file = filePath && pastedPath(filePath, folder);
+  if (file && (await kindOf(file).catch(() => undefined)))
+    return startAnalysis({ file, question: prompt, model, posture }, { ...caller, request });
+  return startWith(
+    { ...request, agent: "agy", prompt, posture, model, attachments: file ? [file] : [] },
+    { ...caller.context, folder },
+  );
+}
+
+/** agy's id for the conversation of the session with this name, once it has one. */
+export function conversationOf(session: string, folder: string): string | undefined {
+  return findSession(session, scopeOf(folder))?.conversation ?? undefined;
+}
+
+/** The conversation that the agy-pi extension was in, until some session has taken it up or passed it over. */
+export function agyPiConversation(): string | undefined {
+  if (existsSync(layout.imported("conversation"))) return undefined;
+  return /^[\w-]+$/.exec(readText(join(homedir(), ".agy-chat", "conversation_id"))?.trim() ?? "")?.[0];
+}
+
+export function markConversationImported(): void {
+  const conversation = agyPiConversation();
+  if (conversation) replace(layout.imported("conversation"), conversation);
+}

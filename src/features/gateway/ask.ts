@@ -1,0 +1,116 @@
+import { handleOf } from "../../api/runs.ts";
+import { Failure, type Problem, problemOf } from "../../core/failure.ts";
+import type { RunHandle } from "../../core/handle.ts";
+import { checkPrompt } from "../../core/prompt.ts";
+import type { RunRequest } from "../../core/request.ts";
+import { secretsOf } from "../../core/secrets.ts";
+import { draftRecord } from "../../run/preflight.ts";
+import { type Context, deadlineOf } from "../../run/resolve.ts";
+import { LATE, refuse } from "../../run/submit.ts";
+import { createRun, type RunRecord, unusedRunId } from "../../store/runs.ts";
+import { addRun, createSession, findSession, type Session, unusedSessionId } from "../../store/sessions.ts";
+import { rootOf } from "../../system/paths.ts";
+import { fetchAccount, requireLogin } from "./access.ts";
+import { gatewayHandle } from "./handle.ts";
+import { GatewayFailure } from "./http.ts";
+import type { Destination } from "./route.ts";
+import { submitAsk } from "./runs.ts";
+
+/** All that a request to a gateway's agent can say. Its operator has chosen the rest. */
+const HONOURED = ["prompt", "agent", "session", "conversation", "cwd", "timeoutMs", "deadline", "attended", "env"];
+
+/** Starts a run on a gateway. The gateway is its keeper, and this machine holds a record of it. */
+export async function askGateway(request: RunRequest, context: Context, destination: Destination): Promise<RunHandle> {
+  checkPrompt(request.prompt);
+  const { access, agent, earlier } = destination;
+  const now = Date.now();
+  const session = sessionFor(request, destination);
+  context.admit?.({ session });
+  const announcements = context.background ? ["Context is not sent to a gateway."] : [];
+  const outline = {
+    request,
+    session,
+    agent: { id: agent.slug },
+    deadline: deadlineOf(request, now),
+    announcements,
+    env: process.env,
+    keys: { GATEWAY_TOKEN: access.token },
+  };
+  const drafted = draftRecord(context.run ?? unusedRunId(), outline, now);
+  const recordOf = (run: string | null): RunRecord => ({
+    ...drafted,
+    draft: { ...drafted.draft, gateway: { base: access.base, run, charged: null } },
+  });
+  const refusal = (problem: Problem): RunHandle => {
+    const { record, refusal } = refuse(outline, recordOf(null), problem);
+    return handleOf(record, { refusal });
+  };
+  const unhonoured = unhonouredIn(request);
+  if (unhonoured)
+    return refusal({
+      code: "unsupported",
+      message: `${agent.slug} is a gateway's agent, which takes only text and has no tools, so it cannot honour ${unhonoured}.`,
+      remedy: "Leave that out, or choose a local agent.",
+    });
+  if (now >= outline.deadline) return refusal(LATE);
+
+  let record: RunRecord;
+  try {
+    const ask = {
+      agent: earlier ? agent.id : agent.slug,
+      message: request.prompt,
+      session: session.conversation ?? session.id,
+    };
+    record = recordOf(await submitAsk(requireLogin(access), ask, outline.deadline));
+  } catch (error) {
+    const problem = error instanceof GatewayFailure ? error.problem : problemOf(error);
+    if (problem.code === "not_found") await fetchAccount(access);
+    if (problem.code === "usage" || problem.code === "not_found") throw Failure.from(problem);
+    return refusal(problem);
+  }
+  // If another caller has just taken the name here, it is the same conversation there.
+  const stored =
+    earlier || createSession(session) ? session : (findSession(session.name ?? "", session.scope) ?? session);
+  Object.assign(record.draft, { session: stored.id, conversation: session.conversation });
+  addRun(stored.id, record.draft.run);
+  createRun(record, secretsOf(outline).hide(request.prompt));
+  return gatewayHandle(record, () => access);
+}
+
+function sessionFor(request: RunRequest, { access: { base }, agent, cwd, earlier }: Destination): Session {
+  if (
+    earlier &&
+    (earlier.gateway?.base !== base ||
+      earlier.gateway.agent !== agent.id ||
+      (request.conversation ?? earlier.conversation) !== earlier.conversation)
+  ) {
+    throw new Failure("usage", `The session "${request.session}" is another conversation, with ${earlier.agent}.`, {
+      remedy: "Start a session under another name. If its agent is still there, leave the agent out to continue it.",
+    });
+  }
+  const id = unusedSessionId();
+  const name = request.session === "last" ? null : (request.session ?? null);
+  return (
+    earlier ?? {
+      version: 1,
+      id,
+      name,
+      scope: rootOf(cwd),
+      agent: agent.slug,
+      gateway: { base, agent: agent.id },
+      cwd,
+      conversation: request.conversation ?? name ?? id,
+      habits: { posture: "readonly", allowCommands: [], model: null, effort: null, addDirs: [], agentSandbox: false },
+      createdAt: new Date().toISOString(),
+    }
+  );
+}
+
+function unhonouredIn({ posture, ...request }: RunRequest): string | undefined {
+  if (posture && posture !== "readonly") return `the posture ${posture}`;
+  const [name] =
+    Object.entries(request).find(
+      ([key, value]) => !HONOURED.includes(key) && (Array.isArray(value) ? value.length > 0 : value),
+    ) ?? [];
+  return name && `"${name}"`;
+}

@@ -1,0 +1,126 @@
+import type { IncomingMessage } from "node:http";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import * as z from "zod/mini";
+import { Failure, messageOf, type Problem } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { errorCode } from "../../system/files.ts";
+import * as wire from "./wire.ts";
+
+/** A gateway that is following a run speaks three times in this long. */
+const SILENCE_MS = 30_000;
+const PASSING = /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT)$/;
+
+export interface Access {
+  base: string;
+  token?: string | undefined;
+}
+
+export interface Call {
+  /** Makes it a POST. */
+  body?: object;
+  headers?: Record<string, string>;
+  signal?: AbortSignal | undefined;
+}
+
+/** A gateway's refusal, or the lack of any answer. */
+export class GatewayFailure extends Failure {
+  readonly problem: Problem;
+  /** Whether the request may have arrived all the same. */
+  readonly mayHaveLanded: boolean;
+
+  constructor(problem: Problem, mayHaveLanded = false) {
+    super(problem.code, problem.message, { remedy: problem.remedy });
+    this.problem = problem;
+    this.mayHaveLanded = mayHaveLanded;
+  }
+}
+
+/** Calls a route under /api/cli, and checks its JSON. */
+export async function callJson<T>(
+  access: Access,
+  route: string,
+  schema: z.ZodMiniType<T>,
+  call: Call = {},
+): Promise<T> {
+  return checked(access, schema, await textOf(access, await send(access, route, call)));
+}
+
+/** Calls a route for its server-sent events. */
+export async function* callStream(access: Access, route: string, call: Call): AsyncGenerator<EventSourceMessage> {
+  const response = await send(access, route, { ...call, headers: { ...call.headers, accept: "text/event-stream" } });
+  const messages: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (message) => messages.push(message) });
+  try {
+    if (!response.headers["content-type"]?.startsWith("text/event-stream"))
+      throw notAGateway(access, "no stream of events");
+    for await (const piece of response) {
+      parser.feed(piece);
+      yield* messages.splice(0);
+    }
+  } catch (error) {
+    throw error instanceof Failure ? error : unreachable(access, error);
+  } finally {
+    response.destroy();
+  }
+}
+
+export function checked<T>(access: Access, schema: z.ZodMiniType<T>, json: string): T {
+  const result = z.safeParse(schema, parseJson(json));
+  if (result.success) return result.data;
+  throw notAGateway(access, "something that errand cannot read");
+}
+
+/** Not `fetch`, which takes longer to load than all the rest of an ask. No redirect is followed, so a token goes nowhere else. */
+async function send(access: Access, route: string, { body, headers, signal }: Call): Promise<IncomingMessage> {
+  const { base, token } = access;
+  const { request } = process.getBuiltinModule(
+    base.startsWith("https:") ? "node:https" : "node:http",
+  ) as typeof import("node:http");
+  const options = {
+    method: body ? "POST" : "GET",
+    headers: {
+      ...headers,
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { "content-type": "application/json" }),
+    },
+    signal,
+    timeout: SILENCE_MS,
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const outgoing = request(`${base}/api/cli/${route}`, options, resolve).on("error", reject);
+    outgoing.on("timeout", () => outgoing.destroy(Object.assign(new Error("it fell silent"), { code: "ETIMEDOUT" })));
+    outgoing.end(body && JSON.stringify(body));
+  }).catch((error) => Promise.reject(unreachable(access, error)));
+  const { statusCode: status = 0 } = response.setEncoding("utf8");
+  if (status < 300) return response;
+  const refusal = z.safeParse(wire.refusal, parseJson(await textOf(access, response))).data?.error;
+  // A proxy in front of a gateway that is restarting answers so.
+  if (status >= 500 && refusal) throw new GatewayFailure({ ...refusal, code: "unreachable" }, true);
+  if (status >= 500) throw unreachable(access, `it answered ${status}`, true);
+  throw refusal ? new GatewayFailure(refusal as Problem) : notAGateway(access, `status ${status}`);
+}
+
+function textOf(access: Access, response: IncomingMessage): Promise<string> {
+  const { text } = process.getBuiltinModule("node:stream/consumers");
+  return text(response).catch((error) => Promise.reject(unreachable(access, error)));
+}
+
+function unreachable(
+  { base }: Access,
+  error: unknown,
+  mayHaveLanded = PASSING.test(errorCode(error) ?? ""),
+): GatewayFailure {
+  const message = `The gateway at ${base} could not be reached: ${messageOf(error) || errorCode(error)}`;
+  return new GatewayFailure(
+    { code: "unreachable", message, remedy: "Check the network, and that the gateway is running." },
+    mayHaveLanded,
+  );
+}
+
+function notAGateway({ base }: Access, answer: string): GatewayFailure {
+  return new GatewayFailure({
+    code: "unsupported",
+    message: `${base} answered with ${answer}.`,
+    remedy: "Check that this is the gateway's address, and any proxy in front of it.",
+  });
+}

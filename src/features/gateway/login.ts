@@ -1,0 +1,86 @@
+import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../core/failure.ts";
+import { deferred, within } from "../../system/timing.ts";
+import { callJson } from "./http.ts";
+import { isUnreachable } from "./runs.ts";
+import * as wire from "./wire.ts";
+
+const TIMEOUT_MS = 10 * 60_000;
+
+/** Has the person approve this machine in a browser, and returns its token. `show` gets the address to open. */
+export async function loginByBrowser(base: string, show: (address: string) => void): Promise<string> {
+  const [state, verifier] = [randomBytes(32).toString("base64url"), randomBytes(32).toString("base64url")];
+  const outcome = deferred<Promise<string>>();
+  const server = createServer(async ({ url = "" }, response) => {
+    const query = new URLSearchParams(url.startsWith("/callback?") ? url.slice("/callback?".length) : "");
+    const reply = (status: number, text: string): Promise<void> =>
+      new Promise((sent) =>
+        response
+          .writeHead(status, { "content-type": "text/plain; charset=utf-8", connection: "close" })
+          .end(text, sent),
+      );
+    // Any page can send a browser here. Without the state it changes nothing, and the wait goes on.
+    if (query.get("state") !== state) return reply(400, "This is not the login that errand is waiting for.");
+    const code = query.get("code");
+    // The code is worthless without the verifier, which has been in no URL.
+    const token = code
+      ? redeem(base, { code, verifier }).then((granted) => granted ?? Promise.reject(refused()))
+      : Promise.reject(refused());
+    await token.then(
+      () => reply(200, "errand is logged in. You can close this tab."),
+      () => reply(401, "errand is not logged in. Its terminal says why."),
+    );
+    outcome.resolve(token);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  try {
+    const port = String((server.address() as AddressInfo).port);
+    const challenge = createHash("sha256").update(verifier).digest("base64url");
+    show(
+      `${base}/connect-cli?${new URLSearchParams({ port, state, code_challenge: challenge, code_challenge_method: "S256", name: hostname() })}`,
+    );
+    return (await within(TIMEOUT_MS, outcome.promise)) ?? Promise.reject(expired());
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+/** Has the person approve this machine from another, with a code. */
+export async function loginByDevice(base: string, show: (address: string, code: string) => void): Promise<string> {
+  const { deviceCode, userCode, verificationUri, interval, expiresIn } = await callJson(
+    { base },
+    "device",
+    wire.device,
+    { body: { name: hostname() } },
+  );
+  show(verificationUri, userCode);
+  for (const until = Date.now() + expiresIn * 1000; Date.now() < until; ) {
+    await sleep(Math.max(1, interval) * 1000);
+    const token = await redeem(base, { deviceCode }).catch((error) =>
+      isUnreachable(error) || error.code === "quota" ? undefined : Promise.reject(error),
+    );
+    if (token) return token;
+  }
+  throw expired();
+}
+
+async function redeem(base: string, body: object): Promise<string | undefined> {
+  return (await callJson({ base }, "token", wire.grant, { body })).token;
+}
+
+function refused(): Failure {
+  return new Failure("unauthenticated", "The login was not approved.", {
+    remedy: "Run `errand login` again to retry.",
+  });
+}
+
+function expired(): Failure {
+  return new Failure("unauthenticated", "Nobody approved the login in time.", {
+    remedy: "Run `errand login` again; over SSH, with --device.",
+  });
+}

@@ -1,0 +1,95 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import type { Action, Approval } from "../core/event.ts";
+import { judge } from "../core/policy.ts";
+import { clip } from "../core/printable.ts";
+import type { Settings, Signal } from "../drivers/driver.ts";
+import { destinationOf, isInside } from "../system/paths.ts";
+import type { Recorder } from "./recorder.ts";
+
+type Request = Extract<Signal, { type: "request" }>;
+
+const BY_POSTURE = "Refused: this run's posture does not allow it. Go on without it, and say so in your answer.";
+const BY_PERSON = "Refused by the person who supervises this run. Go on without it, and say so in your answer.";
+
+/** Answers what an agent asks during one run: by the posture where that decides, else by a person. */
+export class Approvals {
+  readonly #settings: Settings;
+  readonly #recorder: Recorder;
+  readonly #waiting = new Map<string, Request>();
+  #attended: boolean;
+  #closed = false;
+  #count = 0;
+
+  constructor(settings: Settings, attended: boolean, recorder: Recorder) {
+    this.#settings = settings;
+    this.#attended = attended;
+    this.#recorder = recorder;
+  }
+
+  request(request: Request): void {
+    const rights = {
+      ...this.#settings,
+      attended: this.#attended,
+      inWorkspace: (path: string) => this.#inWorkspace(path),
+    };
+    const ruling = judge(request.action, rights);
+    if (this.#closed) {
+      request.reply(false, BY_POSTURE);
+    } else if (ruling === "ask") {
+      const id = String(++this.#count);
+      this.#waiting.set(id, request);
+      this.#recorder.record({ type: "approval", ...approvalOf(id, request) });
+    } else {
+      this.#answer(request, ruling === "allow", BY_POSTURE);
+    }
+  }
+
+  /** Decides the approval with this id, or else the oldest. Returns it, if it was waiting. */
+  decide(wanted: string | undefined, allowed: boolean, reason = BY_PERSON): Approval | undefined {
+    const [id = ""] = wanted === undefined ? this.#waiting.keys() : [wanted];
+    const request = this.#waiting.get(id);
+    if (!request) return undefined;
+    this.#waiting.delete(id);
+    this.#recorder.record({ type: "decision", id, allowed });
+    this.#answer(request, allowed, reason);
+    return approvalOf(id, request);
+  }
+
+  /** The person has left. A supervised run goes on waiting, for `errand approve`; under `edit` nobody expects it to. */
+  unattend(): void {
+    this.#attended = false;
+    if (this.#settings.posture === "supervised") return;
+    for (const id of this.#waiting.keys()) this.decide(id, false, BY_POSTURE);
+  }
+
+  /** The run is stopping, so nothing more may be approved. What was waiting was not denied, only overtaken. */
+  close(): void {
+    this.#closed = true;
+    for (const id of this.#waiting.keys()) this.#recorder.record({ type: "decision", id, allowed: false });
+    this.#waiting.clear();
+  }
+
+  #answer({ action, reply }: Request, allowed: boolean, reason: string): void {
+    if (!allowed) this.#recorder.record({ type: "denied", ...action });
+    reply(allowed, reason);
+  }
+
+  #inWorkspace(path: string): boolean {
+    // Agents expand these themselves, each in its own way.
+    if (/^(~|file:|\$|\s)/i.test(path)) return false;
+    const { cwd, addDirs } = this.#settings;
+    // `link/..` is one folder to an agent that tidies the path first, and another to the system.
+    return [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path].map(destinationOf).every(
+      (target) =>
+        target !== undefined &&
+        // A write to git's hooks or config is a command in waiting.
+        [cwd, ...addDirs].some(
+          (dir) => isInside(target, dir) && !/(^|[/\\])\.git([/\\]|$)/i.test(relative(dir, target)),
+        ),
+    );
+  }
+}
+
+function approvalOf(id: string, { action, preview }: { action: Action; preview?: string | undefined }): Approval {
+  return { id, ...action, ...(preview && { preview: clip(preview, 2000) }) };
+}

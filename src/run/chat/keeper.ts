@@ -1,0 +1,78 @@
+import type { Server, Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../core/failure.ts";
+import { layout } from "../../store/layout.ts";
+import { readRun, storedReceipt } from "../../store/runs.ts";
+import { runsOf } from "../../store/sessions.ts";
+import { newId } from "../../system/ids.ts";
+import { leaseHolder, takeLease } from "../../system/lease.ts";
+import { listen } from "../../system/socket.ts";
+import type { Job } from "../job.ts";
+import { type Reply, tell } from "../keeper/protocol.ts";
+import { type Order, serve } from "../keeper/serve.ts";
+import { clearKeeper, recoverOthers } from "../recovery.ts";
+
+/** How long a warm keeper has to end its agent and leave. */
+const HANDOVER_MS = 20_000;
+
+/** This process as a session's keeper, for the length of one chat. A detached keeper has no terminal to give. */
+export class Seat {
+  readonly keeper = newId();
+  readonly #session: string;
+  readonly #sockets = new Set<Socket>();
+  readonly #jobs = new Map<string, Job>();
+  #server: Server | undefined;
+
+  constructor(session: string) {
+    this.#session = session;
+  }
+
+  /** Takes the session over from an idle keeper. Throws if one is at work. */
+  async take(): Promise<void> {
+    this.#server = await listen(layout.socket(this.keeper), (socket) => {
+      this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
+      void serve(socket, this.#jobs, (order, job) => this.#answer(order, job));
+    });
+    const limit = Date.now() + HANDOVER_MS;
+    while (!(await takeLease(this.#session, this.keeper))) {
+      const holder = leaseHolder(this.#session);
+      const busy = runsOf(this.#session).find((run) => !storedReceipt(run) && readRun(run)?.keeper === holder);
+      if (busy) {
+        throw new Failure("unsupported", `The session is in use by run ${busy}.`, {
+          remedy: `Wait for it with \`errand wait ${busy}\`, or stop it with \`errand cancel ${busy}\`.`,
+        });
+      }
+      if (Date.now() > limit)
+        throw new Failure("unsupported", "The session's keeper did not give it up.", { remedy: "Try again." });
+      if (holder) await tell(holder, { op: "retire" });
+      await sleep(25);
+    }
+    await recoverOthers(this.#session, this.keeper);
+  }
+
+  /** Makes the chat's job the one that can be watched and cancelled here. */
+  give(job: Job): void {
+    this.#jobs.set(job.id, job);
+  }
+
+  /** Frees the session, and tells whoever watches that the receipt is there. */
+  leave(): void {
+    this.#server?.close();
+    clearKeeper(this.#session, this.keeper);
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #answer({ op }: Order, job: Job | undefined): Reply {
+    if (op === "cancel")
+      job?.stop({ code: "cancelled", message: "The chat was cancelled.", remedy: resumeAdvice(this.#session) });
+    const [chat] = this.#jobs.keys();
+    if (op !== "submit" || !chat) return {};
+    // A run is not queued behind a chat, which may stay open for days.
+    const remedy = `Leave that chat, or stop it with \`errand cancel ${chat}\`.`;
+    return { problem: { code: "unsupported", message: "The session is open in a chat.", remedy } };
+  }
+}
+
+export function resumeAdvice(session: string): string {
+  return `Its changes are kept. Go back with \`errand session resume ${session}\`.`;
+}

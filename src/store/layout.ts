@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { stateFolder } from "../system/home.ts";
+import { digest } from "../system/ids.ts";
+import { platform } from "../system/platform/index.ts";
+
+// Every path in the store. docs/storage.md describes them for users.
+
+const RUN_FILES = {
+  request: "request.json",
+  prompt: "prompt.txt",
+  events: "events.jsonl",
+  log: "run.log",
+  stdout: "stdout.log",
+  stderr: "stderr.log",
+  agentLog: "agent.log",
+  answer: "answer.txt",
+  overlaps: "overlaps",
+  checks: "checks",
+  reviews: "reviews",
+  artifacts: "artifacts",
+  snapshot: "snapshot",
+  receipt: "receipt.json",
+} as const;
+
+export type RunFile = keyof typeof RUN_FILES;
+
+const at = (...parts: string[]): string => join(stateFolder(), ...parts);
+
+export const layout = {
+  runs: (): string => at("runs"),
+  run: (id: string, file?: RunFile): string => at("runs", id, file ? RUN_FILES[file] : ""),
+  sessions: (): string => at("sessions"),
+  session: (
+    id: string,
+    file:
+      | ""
+      | "session.json"
+      | "runs"
+      | "leases"
+      | "keepers"
+      | "ledger.json"
+      | "objects"
+      | "byproducts.json"
+      | "history.md" = "",
+  ): string => at("sessions", id, file),
+  /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
+  keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
+    at("sessions", session, "keepers", id, file),
+  socket: (keeper: string): string => platform.socketAddress(stateFolder(), keeper),
+  /** The ids of runs, oldest first: all of them, or those of one repository or folder. */
+  history: (scope?: string): string => (scope === undefined ? at("history") : at("scopes", digest(scope), "history")),
+  sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
+  conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
+  worktree: (session: string): string => at("worktrees", session),
+  lock: (path: string): string => at("scopes", digest(path), "lock"),
+  journal: (root: string): string => at("scopes", digest(root), "journal"),
+  /** What was dictated in a folder, and is not transcribed yet. */
+  recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),
+  memory: (project: string, file: "" | "facts.json" | "turns" | "warnings" | "told" = ""): string =>
+    at("scopes", digest(project), "memory", file),
+  /** Marks a warning that is given only once as given. */
+  told: (what: string): string => at("told", what),
+  temporary: (name: string): string => at("tmp", name),
+  active: (run = ""): string => at("active", run),
+  warm: (keeper = ""): string => at("warm", keeper),
+  ticket: (name = ""): string => at("tickets", name),
+  /** Marks something of another tool's as taken over. */
+  imported: (what: string): string => at("imported", what),
+  probe: (key: string): string => at("probes", `${digest(key)}.json`),
+  logins: (): string => at("logins.json"),
+  expiry: (): string => at("expired"),
+  latestLog: (): string => at("latest.log"),
+};

@@ -1,0 +1,74 @@
+import type { Stats } from "node:fs";
+import { PrivateGitDir } from "../private-git-dir.ts";
+import { compareStamps, isReadable, stampOf, walk } from "../stamps.ts";
+import type { Found, Site } from "./snapshot.ts";
+
+// Reading a file's content buys its line counts, and costs some hundred times its stamp.
+const MOST_READ = { files: 2000, bytes: 32 * 2 ** 20 };
+
+export interface FolderSnapshot extends Site {
+  kind: "folder";
+  stamps: [name: string, stamp: string][];
+  /** The files whose content is in `tree`. Null and empty without git. */
+  tree: string | null;
+  read: string[];
+}
+
+/** Records a folder that is no repository: every file's stamp, and the content of as many as is cheap. */
+export async function snapshotFolder(site: Site): Promise<FolderSnapshot> {
+  const files = walk(site.root, site.skipped);
+  const stamps = [...files].map(([name, stats]): [string, string] => [name, stampOf(stats)]);
+  const read = affordable(site.root, files);
+  try {
+    const shadow = PrivateGitDir.create(site.store, site.root);
+    await shadow.stage({ present: read, gone: [] });
+    return { ...site, kind: "folder", stamps, tree: await shadow.writeTree(), read };
+  } catch {
+    // Without git, the stamps still say which files changed.
+    return { ...site, kind: "folder", stamps, tree: null, read: [] };
+  }
+}
+
+export async function folderChanges(
+  snapshot: FolderSnapshot,
+  index: string,
+  isExcluded: (name: string) => boolean,
+): Promise<Found> {
+  const { root, store, skipped, tree } = snapshot;
+  const files = walk(root, skipped);
+  const touched = compareStamps(
+    new Map(snapshot.stamps),
+    new Map([...files].map(([name, stats]) => [name, stampOf(stats)])),
+  ).filter(({ path }) => !isExcluded(path));
+  if (tree === null || touched.length === 0) return { changes: touched, warnings: [] };
+
+  const wasRead = new Set(snapshot.read);
+  const comparable = touched.filter(({ path, status }) => status === "added" || wasRead.has(path));
+  const gone = comparable.filter(({ status }) => status === "deleted").map(({ path }) => path);
+  const present = affordable(
+    root,
+    comparable.flatMap(({ path }): [string, Stats][] => {
+      const stats = files.get(path);
+      return stats ? [[path, stats]] : [];
+    }),
+  );
+  const shadow = new PrivateGitDir(store, root).fork(index);
+  await shadow.stage({ present, gone });
+  const after = await shadow.writeTree();
+  const read = await shadow.compare(tree, after);
+  const exact = new Set([...present, ...gone]);
+  const changes = [...read, ...touched.filter(({ path }) => !exact.has(path))];
+  return { changes, warnings: [], trees: { before: tree, after } };
+}
+
+function affordable(root: string, files: Iterable<[string, Stats]>): string[] {
+  const names: string[] = [];
+  let bytes = 0;
+  for (const [name, stats] of files) {
+    if (names.length === MOST_READ.files) break;
+    if (bytes + stats.size > MOST_READ.bytes || !isReadable(root, name, stats)) continue;
+    bytes += stats.size;
+    names.push(name);
+  }
+  return names;
+}

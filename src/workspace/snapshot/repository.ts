@@ -1,0 +1,154 @@
+import { join } from "node:path";
+import { mention } from "../../core/printable.ts";
+import type { Change } from "../../core/receipt.ts";
+import { listFolder } from "../../system/files.ts";
+import { fromBytes, toBytes } from "../../system/git.ts";
+import { newId } from "../../system/ids.ts";
+import type { Repository } from "../../system/repository.ts";
+import { PrivateGitDir, type Staging } from "../private-git-dir.ts";
+import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "../stamps.ts";
+import { type Status, statusOf } from "../status.ts";
+import { survey } from "../trees.ts";
+import type { Found, Site } from "./snapshot.ts";
+
+type Stored = [name: string, stamp: string][];
+
+export interface RepositorySnapshot extends Site {
+  kind: "repository";
+  takenAt: number;
+  /** Null while the shadow's index stands for it: a run that changes nothing never needs it. */
+  tree: string | null;
+  unread: Stored;
+  ignoredFiles: Stored;
+  ignoredFolders: string[];
+  commonDir: string;
+  /** The repository's config and hooks. */
+  controls: Stored;
+  /** Submodules, even empty ones, and other repositories inside this one, which need snapshots of their own. */
+  nested: string[];
+}
+
+/** Records a work tree as it is now: staged, unstaged and untracked. */
+export async function snapshotRepository(site: Site, repository: Repository): Promise<RepositorySnapshot> {
+  const { root, store } = site;
+  const takenAt = Date.now();
+  const shadow = PrivateGitDir.create(store, root, repository);
+  const status = await survey(
+    shadow,
+    root,
+    (name) => isUnder(name, site.skipped),
+    ({ present, gone, unread }) => ({ present, gone: [...gone, ...unread.keys()] }),
+  );
+  return {
+    ...site,
+    kind: "repository",
+    takenAt,
+    tree: null,
+    unread: [...status.unread],
+    ignoredFiles: [...stampAll(root, status.ignored)],
+    ignoredFolders: status.ignored.filter((name) => name.endsWith("/")),
+    commonDir: repository.commonDir,
+    controls: [...controlsOf(repository.commonDir)],
+    nested: [...new Set([...status.submodules, ...status.nested])].filter((name) => statOf(root, name)?.isDirectory()),
+  };
+}
+
+/** What changed since the snapshot, and the repositories that have appeared inside it. */
+export async function repositoryChanges(
+  snapshot: RepositorySnapshot,
+  index: string,
+  isExcluded: (name: string) => boolean,
+): Promise<Found & { born: string[] }> {
+  const { root, store, nested } = snapshot;
+  // The first index goes on, so that a file which the agent newly ignored is not taken for deleted.
+  const shadow = new PrivateGitDir(store, root).fork(index);
+  const isSkipped = (name: string): boolean =>
+    isExcluded(name) || [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder));
+  const sorting = statusOf(shadow, root, isSkipped).then((status) => setAsideKnown(snapshot, status));
+  const { changes: exact, trees } = await measure(snapshot, shadow, sorting);
+  const status = await sorting;
+  const unreadBefore: Stamps = new Map(snapshot.unread);
+  const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
+
+  // Files that have become too large to read.
+  const fresh = [...status.unread.keys()].filter((name) => !unreadBefore.has(name) && !ignoredBefore.has(name));
+  const tracked = fresh.length > 0 ? new Set((await shadow.git(["ls-files", "-z"])).split("\0")) : undefined;
+  const large = fresh.map(
+    (path): Change => ({ path, status: tracked?.has(path) ? "modified" : "added", added: null, removed: null }),
+  );
+
+  const changes = [
+    ...exact,
+    ...status.surfaced,
+    ...large,
+    ...compareStamps(unreadBefore, stampAll(root, unreadBefore.keys())),
+  ];
+
+  const stillIgnored = (name: string): boolean => !status.known.has(name) && !status.present.includes(name);
+  const ignored = [
+    ...compareStamps(ignoredBefore, stampAll(root, [...ignoredBefore.keys(), ...status.ignored]))
+      .map(({ path }) => path)
+      .filter(stillIgnored),
+    ...status.ignored.filter((name) => name.endsWith("/") && !snapshot.ignoredFolders.includes(name)),
+  ];
+  const controls = compareStamps(new Map(snapshot.controls), controlsOf(snapshot.commonDir)).map(({ path }) => path);
+  const warnings = [
+    ...mention("Files that git ignores changed too", ignored.map(fromBytes)),
+    ...mention("The repository's own git settings changed", controls.map(fromBytes)),
+  ];
+  return { changes, warnings, trees, born: status.nested };
+}
+
+/** The tree that a snapshot recorded. */
+export async function treeOf({ tree, store }: RepositorySnapshot): Promise<string> {
+  return tree ?? new PrivateGitDir(store, store).fork(`index.${newId()}`).writeTree();
+}
+
+async function measure(
+  snapshot: RepositorySnapshot,
+  shadow: PrivateGitDir,
+  files: Promise<Staging>,
+): Promise<Omit<Found, "warnings">> {
+  const staged = shadow.stage(files);
+  const isEmpty = await files.then(
+    ({ present, gone }) => present.length + gone.length === 0,
+    () => true,
+  );
+  if (isEmpty) return staged.then(() => ({ changes: [] }));
+  // Starting a process blocks this thread, so the one that is waiting gets its paths first.
+  await new Promise(setImmediate);
+  // Writing a tree blocks it too, so both wait until `compare` has started its process.
+  const [before, after] = [Promise.resolve(snapshot).then(treeOf), staged.then(() => shadow.writeTree())];
+  return { changes: await shadow.compare(before, after), trees: { before: await before, after: await after } };
+}
+
+/** Takes out of `present` the files that were there all along: one that the agent stopped ignoring is not one that it added. */
+function setAsideKnown(
+  snapshot: RepositorySnapshot,
+  status: Status,
+): Status & { known: Set<string>; surfaced: Change[] } {
+  const unreadBefore: Stamps = new Map(snapshot.unread);
+  const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
+  const surfaced: Change[] = [];
+  const isKnown = (name: string): boolean => {
+    if (unreadBefore.has(name)) return true;
+    const inIgnoredFolder = snapshot.ignoredFolders.some((folder) => name.startsWith(folder));
+    const stats = inIgnoredFolder || ignoredBefore.has(name) ? statOf(snapshot.root, name) : undefined;
+    if (!stats) return false;
+    if (inIgnoredFolder) return stats.ctimeMs < snapshot.takenAt;
+    if (ignoredBefore.get(name) !== stampOf(stats))
+      surfaced.push({ path: name, status: "modified", added: null, removed: null });
+    return true;
+  };
+  const known = new Set(status.present.filter(isKnown));
+  return { ...status, present: status.present.filter((name) => !known.has(name)), known, surfaced };
+}
+
+function controlsOf(commonDir: string): Stamps {
+  const hooks = listFolder(join(commonDir, "hooks")).filter((name) => !name.endsWith(".sample"));
+  return stampAll(commonDir, ["config", ...hooks.map((name) => `hooks/${toBytes(name)}`)]);
+}
+
+export function isUnder(name: string, folder: string | undefined): boolean {
+  return folder !== undefined && `${name}/`.startsWith(`${folder}/`);
+}

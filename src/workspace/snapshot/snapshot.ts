@@ -1,0 +1,183 @@
+import { existsSync } from "node:fs";
+import { basename, isAbsolute, join, relative } from "node:path";
+import { messageOf } from "../../core/failure.ts";
+import type { Change } from "../../core/receipt.ts";
+import { listFolder, readRecord, remove, replace } from "../../system/files.ts";
+import { fromBytes, toBytes } from "../../system/git.ts";
+import { stateFolder } from "../../system/home.ts";
+import { newId } from "../../system/ids.ts";
+import { destinationOf, isInside, rootOf, slashed } from "../../system/paths.ts";
+import { repositoryAt } from "../../system/repository.ts";
+import { type ApplyState, decoded, writeApplyState } from "../apply-state.ts";
+import { PrivateGitDir } from "../private-git-dir.ts";
+import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
+import { isUnder, type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
+
+/** One folder that is watched by one method. */
+export interface Site {
+  root: string;
+  /** The folder of its shadow. */
+  store: string;
+  /** What goes before each of its paths in a receipt. */
+  prefix: string;
+  /** errand's own state folder, where that lies inside. */
+  skipped: string | undefined;
+}
+
+export interface Found {
+  changes: Change[];
+  warnings: string[];
+  /** The trees around the changes, where their content was read. */
+  trees?: { before: string; after: string } | undefined;
+}
+
+type Part = RepositorySnapshot | FolderSnapshot;
+
+type Snapshot = { version: 1; parts: Part[] } | { version: 1; failure: string };
+
+export interface Workspace {
+  path: string;
+  root: string;
+  addDirs: readonly string[];
+}
+
+/** Records a workspace in `folder`, on disk, so that `changesSince` works even if this process dies. */
+export async function takeSnapshot(folder: string, { path, root, addDirs }: Workspace): Promise<void> {
+  const parts: Part[] = [];
+  let snapshot: Snapshot = { version: 1, parts };
+  try {
+    for (const dir of [path, ...addDirs]) {
+      if (!parts.some((part) => covers(part, dir))) await record(rootOf(dir), folder, root, parts);
+      // The repository around it may ignore it, as one for dotfiles ignores most of a home.
+      if (!parts.some((part) => covers(part, dir))) parts.push(await snapshotFolder(siteOf(dir, folder, root)));
+    }
+  } catch (error) {
+    snapshot = { version: 1, failure: messageOf(error) };
+  }
+  replace(join(folder, "snapshot.json"), JSON.stringify(snapshot));
+}
+
+/**
+ * The changes since `takeSnapshot`, but for `excluded` paths, with a ledger of them in `folder`.
+ * They are null, with a warning, if they cannot be known; and none if no snapshot was taken.
+ */
+export async function changesSince(
+  folder: string,
+  excluded: ReadonlySet<string> = new Set(),
+): Promise<{ changes: Change[] | null; warnings: string[] }> {
+  const snapshot = readRecord<Snapshot>(join(folder, "snapshot.json"));
+  try {
+    if (snapshot && "failure" in snapshot) throw new Error(snapshot.failure);
+    const found: Found[] = [];
+    let ledger: ApplyState | undefined;
+    for (const part of snapshot?.parts ?? []) {
+      const results = await compare(part, folder, excluded);
+      ledger ??= ledgerOf(part, results[0]?.trees);
+      found.push(...results);
+    }
+    if (ledger) writeApplyState(join(folder, "ledger.json"), ledger);
+    else remove(join(folder, "ledger.json"));
+    return {
+      changes: found.flatMap(({ changes }) => changes).sort((a, b) => (a.path < b.path ? -1 : 1)),
+      warnings: found.flatMap(({ warnings }) => warnings),
+    };
+  } catch (error) {
+    // git would only say that it cannot read some object.
+    const gone = snapshot && "parts" in snapshot && snapshot.parts.find(({ root }) => !existsSync(root));
+    const reason = gone ? `${gone.root} no longer exists` : messageOf(error);
+    return { changes: null, warnings: [`The workspace's changes are unknown: ${reason}.`] };
+  }
+}
+
+/** Drops a finished snapshot's indexes, which are most of its size. Its trees stay. */
+export function compactSnapshot(folder: string): void {
+  for (const store of listFolder(folder).map((name) => join(folder, name))) {
+    for (const file of listFolder(store)) if (/^(shared)?index/.test(file)) remove(join(store, file));
+  }
+}
+
+/** Tells the names in `root` that belong to errand's own state folder. */
+export function stateInside(root: string): (name: string) => boolean {
+  const { skipped } = siteOf(root, "", root);
+  return (name) => isUnder(name, skipped);
+}
+
+/** Work done in place counts as applied already. */
+function ledgerOf({ root, prefix, kind, store }: Part, trees: Found["trees"]): ApplyState | undefined {
+  if (!trees || trees.before === trees.after || isAbsolute(prefix)) return undefined;
+  const { before, after } = trees;
+  const objects = `${basename(store)}/objects`;
+  return {
+    version: 1,
+    root,
+    prefix,
+    plain: kind === "folder",
+    objects,
+    base: after,
+    tip: after,
+    applied: [{ before, after, base: before }],
+  };
+}
+
+async function record(root: string, folder: string, base: string, parts: Part[]): Promise<void> {
+  const repository = await repositoryAt(root);
+  if (!repository) return;
+  const part = await snapshotRepository(siteOf(root, folder, base), repository);
+  parts.push(part);
+  for (const name of part.nested) {
+    const inner = join(root, fromBytes(name));
+    await record(inner, folder, base, parts);
+    if (!parts.some((each) => each.root === inner)) parts.push(await snapshotFolder(siteOf(inner, folder, base)));
+  }
+}
+
+function covers(part: Part, dir: string): boolean {
+  if (!isInside(dir, part.root)) return false;
+  const ignored = part.kind === "repository" ? part.ignoredFolders : [];
+  return !ignored.some((name) => isInside(dir, join(part.root, fromBytes(name))));
+}
+
+function siteOf(root: string, folder: string, base: string): Site {
+  const state = destinationOf(stateFolder()) ?? stateFolder();
+  const route = slashed(isInside(root, base) ? relative(base, root) : root);
+  return {
+    root,
+    store: join(folder, newId()),
+    prefix: route && `${route}/`,
+    skipped: isInside(state, root) ? toBytes(slashed(relative(root, state))) : undefined,
+  };
+}
+
+async function compare(part: Part, folder: string, excluded: ReadonlySet<string>): Promise<Found[]> {
+  const isExcluded = (name: string): boolean => excluded.size > 0 && excluded.has(part.prefix + fromBytes(name));
+  const index = `index.${newId()}`;
+  const vanished = !existsSync(part.root) && (part.kind === "folder" ? part.tree : await treeOf(part));
+  if (vanished) {
+    const empty = new PrivateGitDir(part.store, part.store, index);
+    const changes = await empty.compare(vanished, empty.writeTree());
+    return [located({ changes, warnings: [] }, part.prefix)];
+  }
+  if (part.kind === "folder") return [located(await folderChanges(part, index, isExcluded), part.prefix)];
+  const { born, ...found } = await repositoryChanges(part, index, isExcluded);
+  const all = [located(found, part.prefix)];
+  for (const name of born.map(fromBytes)) {
+    // A repository that the run created: everything in it is new.
+    const site = siteOf(join(part.root, name), folder, part.root);
+    PrivateGitDir.create(site.store, site.root);
+    const empty = { takenAt: 0, unread: [], ignoredFiles: [], ignoredFolders: [], controls: [], nested: [] };
+    const inner: Part = {
+      ...site,
+      ...empty,
+      kind: "repository",
+      tree: null,
+      commonDir: site.store,
+      prefix: part.prefix + site.prefix,
+    };
+    all.push(...(await compare(inner, folder, excluded)).map((each) => ({ ...each, warnings: [] })));
+  }
+  return all;
+}
+
+function located(found: Found, prefix: string): Found {
+  return { ...found, changes: decoded(found.changes, prefix) };
+}

@@ -1,0 +1,75 @@
+import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
+import type { Change } from "../core/receipt.ts";
+import { onDisk } from "./private-git-dir.ts";
+
+const MOST_ENTRIES = 200_000;
+
+/** Files that are compared without reading them: each name, as bytes, with its size, times and mode. */
+export type Stamps = Map<string, string>;
+
+export function statOf(root: string, name: string): Stats | undefined {
+  try {
+    return lstatSync(onDisk(root, name));
+  } catch {
+    return undefined;
+  }
+}
+
+export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs} ${mode}`;
+}
+
+/** Whether git can take this file's content. One that it cannot would fail a whole batch. */
+export function isReadable(root: string, name: string, stats: Stats): boolean {
+  try {
+    if (stats.isFile()) accessSync(onDisk(root, name), constants.R_OK);
+    return stats.isFile() || stats.isSymbolicLink();
+  } catch {
+    return false;
+  }
+}
+
+export function stampAll(root: string, names: Iterable<string>): Stamps {
+  const stamps: Stamps = new Map();
+  for (const name of names) {
+    const stats = statOf(root, name);
+    if (stats && !stats.isDirectory()) stamps.set(name, stampOf(stats));
+  }
+  return stamps;
+}
+
+export function compareStamps(before: Stamps, after: Stamps): Change[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .filter((path) => before.get(path) !== after.get(path))
+    .map((path) => {
+      const status = !before.has(path) ? "added" : after.has(path) ? "modified" : "deleted";
+      return { path, status, added: null, removed: null };
+    });
+}
+
+/** Every file under `root`, shallowest first, but for `.git` folders and `skipped`. Throws if there are too many. */
+export function walk(root: string, skipped: string | undefined, start = ""): Map<string, Stats> {
+  const files = new Map<string, Stats>();
+  const folders = [start];
+  for (const folder of folders) {
+    for (const entry of namesIn(root, folder)) {
+      const name = folder + entry;
+      const stats = entry === ".git" || name === skipped ? undefined : statOf(root, name);
+      if (stats?.isDirectory()) folders.push(`${name}/`);
+      else if (stats) files.set(name, stats);
+      if (files.size + folders.length > MOST_ENTRIES)
+        throw new Error(`it is not a git repository, and holds over ${MOST_ENTRIES} files`);
+    }
+  }
+  return files;
+}
+
+function namesIn(root: string, folder: string): string[] {
+  try {
+    return readdirSync(onDisk(root, folder), "latin1");
+  } catch (error) {
+    // A folder that this user cannot read is one that the agent cannot either.
+    if (folder === "") throw error;
+    return [];
+  }
+}

@@ -1,0 +1,60 @@
+import { items } from "../system/git.ts";
+import type { PrivateGitDir } from "./private-git-dir.ts";
+import { isReadable, type Stamps, stampOf, statOf } from "./stamps.ts";
+
+// Hashing and storing a larger file would take seconds, twice in every run.
+const LARGEST_READ = 16 * 2 ** 20;
+
+/** How a work tree differs from a shadow's index. Names are bytes. */
+export interface Status {
+  /** Files to take the content of. */
+  present: string[];
+  gone: string[];
+  /** Changed or untracked files that are too large to read, or cannot be read. */
+  unread: Stamps;
+  /** Ignored files, and ignored folders with a closing slash. */
+  ignored: string[];
+  /** Untracked folders that are repositories themselves. */
+  nested: string[];
+}
+
+// Porcelain 2 puts this many fields before the name of each kind of entry.
+const FIELDS_BEFORE_NAME: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
+
+/**
+ * One walk of the work tree. Not `git add -A`: that cannot skip a huge file, fails on a nested
+ * repository with no commit, and runs git inside submodules, under their own config.
+ */
+export async function statusOf(
+  shadow: PrivateGitDir,
+  root: string,
+  skipped: (name: string) => boolean,
+): Promise<Status> {
+  const flags = [
+    "--porcelain=v2",
+    "-z",
+    "--untracked-files=all",
+    "--ignored=matching",
+    "--no-renames",
+    "--ignore-submodules=all",
+  ];
+  const status: Status = { present: [], gone: [], unread: new Map(), ignored: [], nested: [] };
+  // It leaves the index unlocked, for the `stage` that starts beside it.
+  for (const entry of items(await shadow.git(["--no-optional-locks", "status", ...flags]))) {
+    const kind = entry.charAt(0);
+    const name = entry.split(" ").slice(FIELDS_BEFORE_NAME[kind]).join(" ");
+    const matchesIndex = kind === "1" && entry[3] === ".";
+    if (kind === "#" || matchesIndex || skipped(name)) continue;
+    if (kind === "!") {
+      status.ignored.push(name);
+    } else if (name.endsWith("/")) {
+      status.nested.push(name.slice(0, -1));
+    } else {
+      const stats = kind === "1" && entry[3] === "D" ? undefined : statOf(root, name);
+      if (!stats || stats.isDirectory()) status.gone.push(name);
+      else if (stats.size <= LARGEST_READ && isReadable(root, name, stats)) status.present.push(name);
+      else status.unread.set(name, stampOf(stats));
+    }
+  }
+  return status;
+}
