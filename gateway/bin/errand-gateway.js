@@ -38,4 +38,4 @@ module.registerHooks({
       : next(url, context),
 });
 
-await (await import("../src/operator/main.ts")).main(process.argv.slice(2));
+await (await import("../src/cli/main.ts")).main(process.argv.slice(2));

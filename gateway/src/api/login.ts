@@ -1,18 +1,13 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { addressOf, LIMITS, rateLimit, sizeLimit } from "../auth/limits.ts";
-import type { Store } from "../gateway.ts";
-import { valid, wrongUsage } from "../refusal.ts";
-import type { Settings } from "../settings.ts";
-import { DEVICE_SECONDS, redeemCode, redeemDevice, startDevice } from "../store/logins.ts";
-import { line } from "../store/names.ts";
+import { wrongUsage } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import { valid } from "../core/validate.ts";
+import { cliName, DEVICE_SECONDS, redeemCode, redeemDevice, startDevice } from "../store/logins.ts";
+import type { Store } from "../store/open.ts";
 
 const POLL_SECONDS = 2;
-
-/** What a CLI calls itself. Its token gets that name. */
-export const cliName = line(100)
-  .optional()
-  .transform((name) => name || "errand CLI");
 
 const byBrowser = z.object({ code: z.string(), verifier: z.string() });
 const byDevice = z.object({ deviceCode: z.string() });

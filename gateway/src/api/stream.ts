@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import type { Gateway } from "../gateway.ts";
+import type { Gateway } from "../store/open.ts";
 import { eventsOf, findRun, type Run } from "../store/runs.ts";
 
 /** Proxies close a connection that is silent for long. */

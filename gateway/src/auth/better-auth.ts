@@ -1,9 +1,9 @@
 import { betterAuth } from "better-auth";
 import { APIError } from "better-auth/api";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
-import type { Store } from "../gateway.ts";
-import type { Settings } from "../settings.ts";
-import { newId } from "../store/names.ts";
+import { newId } from "../core/ids.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Store } from "../store/open.ts";
 import { PASSWORD_LENGTH } from "../store/users.ts";
 
 export const PROVIDER = "oidc";

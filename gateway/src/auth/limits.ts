@@ -2,9 +2,9 @@ import { BlockList, isIP } from "node:net";
 import { getConnInfo } from "@hono/node-server/conninfo";
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { Refusal } from "../core/refusal.ts";
 import type { Database } from "../database/schema.ts";
-import { Refusal } from "../refusal.ts";
-import { countAttempt, type Limit } from "../store/attempts.ts";
+import { countAttempt, type Limit } from "../store/rate-limits.ts";
 
 /** A whole office may share one address, so the tight limits are on accounts. */
 export const LIMITS = {

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { type Migration, Migrator } from "kysely/migration";
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Database } from "./schema.ts";
 
 /** In order. One that has been released is never edited: a change is a new entry. */

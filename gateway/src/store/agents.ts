@@ -1,9 +1,10 @@
 import type { Selectable } from "kysely";
 import * as z from "zod";
+import { newId } from "../core/ids.ts";
+import { notFound, Refusal, wrongUsage } from "../core/refusal.ts";
+import { line, valid } from "../core/validate.ts";
 import type { Api, Database, Driver, Tables } from "../database/schema.ts";
-import type { Store } from "../gateway.ts";
-import { notFound, Refusal, valid, wrongUsage } from "../refusal.ts";
-import { line, newId, slugOf } from "./names.ts";
+import type { Store } from "./open.ts";
 import { findUser } from "./users.ts";
 
 /** An agent without its key. */
@@ -199,4 +200,13 @@ function save(
     }
     return findAgent(transaction, row.id);
   });
+}
+
+/** The same rule as errand's own, so that an agent is found by the name that a user types. */
+function slugOf(name: string): string {
+  return name
+    .normalize()
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_]+/g, "-");
 }

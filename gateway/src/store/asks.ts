@@ -1,12 +1,12 @@
 import type { Receipt } from "errand";
 import { sql } from "kysely";
+import { newId } from "../core/ids.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
 import type { Database } from "../database/schema.ts";
-import type { Gateway } from "../gateway.ts";
-import { Refusal } from "../refusal.ts";
-import type { Settings } from "../settings.ts";
 import { type Agent, findAgent } from "./agents.ts";
 import { requireRoom, reservationFor } from "./budgets.ts";
-import { newId } from "./names.ts";
+import type { Gateway } from "./open.ts";
 
 export interface Ask {
   userId: string;

@@ -1,7 +1,8 @@
 import { type Selectable, sql } from "kysely";
 import * as z from "zod";
+import { Refusal } from "../core/refusal.ts";
+import { valid } from "../core/validate.ts";
 import type { Database, Period, Tables, Unit } from "../database/schema.ts";
-import { Refusal, valid } from "../refusal.ts";
 import { type Agent, findAgent, priceOf } from "./agents.ts";
 import { findUser } from "./users.ts";
 

@@ -1,14 +1,21 @@
 import { createHash, randomBytes, randomInt } from "node:crypto";
 import type { Insertable } from "kysely";
+import { hashOf } from "../core/ids.ts";
+import { notFound, Refusal } from "../core/refusal.ts";
+import { line } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
-import { notFound, Refusal } from "../refusal.ts";
-import { createToken, hashOf } from "./tokens.ts";
+import { createToken } from "./tokens.ts";
 import { findUser } from "./users.ts";
 
 const CODE_SECONDS = 120;
 export const DEVICE_SECONDS = 600;
 /** RFC 8628's: no vowels, so no words, and nothing that looks like a digit. */
 const LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
+
+/** What a CLI calls itself. Its token gets that name. */
+export const cliName = line(100)
+  .optional()
+  .transform((name) => name || "errand CLI");
 
 /** Records a user's approval in the browser. The code is of use only with the verifier of `challenge`. */
 export function issueCode(db: Database, userId: string, name: string, challenge: string): Promise<string> {

@@ -1,8 +1,8 @@
 import type { Problem, Receipt, RunEvent } from "errand";
 import { type Selectable, sql } from "kysely";
+import { notFound } from "../core/refusal.ts";
 import type { Database, Tables } from "../database/schema.ts";
-import type { Gateway } from "../gateway.ts";
-import { notFound } from "../refusal.ts";
+import type { Gateway } from "./open.ts";
 
 export type Run = Selectable<Tables["run"]>;
 

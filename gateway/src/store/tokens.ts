@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { hashOf, newId } from "../core/ids.ts";
+import { notFound } from "../core/refusal.ts";
+import { line, valid } from "../core/validate.ts";
 import type { Database } from "../database/schema.ts";
-import { notFound, valid } from "../refusal.ts";
-import { line, newId } from "./names.ts";
 import { USER_COLUMNS, type User } from "./users.ts";
 
 /** How stale a token's time of last use may be. Writing it at every request would cost each a commit. */
@@ -59,9 +60,4 @@ export async function revokeToken(db: Database, id: string, userId?: string): Pr
     .$if(userId !== undefined, (query) => query.where("userId", "=", userId ?? ""))
     .executeTakeFirst();
   if (numDeletedRows === 0n) throw notFound("There is no such token.", "Give its id, from the list of tokens.");
-}
-
-/** A token is 256 random bits, so a fast hash is enough. */
-export function hashOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
 }

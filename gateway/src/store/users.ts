@@ -1,9 +1,10 @@
 import { hashPassword } from "better-auth/crypto";
 import { type Selectable, sql } from "kysely";
 import * as z from "zod";
+import { newId } from "../core/ids.ts";
+import { notFound, Refusal } from "../core/refusal.ts";
+import { line, valid } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
-import { notFound, Refusal, valid } from "../refusal.ts";
-import { line, newId } from "./names.ts";
 
 export type User = Pick<Selectable<Tables["user"]>, "id" | "name" | "email" | "role" | "disabled">;
 

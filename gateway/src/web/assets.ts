@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Hono } from "hono";
-import { hashOf } from "../store/tokens.ts";
+import { hashOf } from "../core/ids.ts";
 
 function asset(name: string, type: string): { path: string; type: string; text: string } {
   const text = readFileSync(new URL(name, import.meta.url), "utf8");

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Database, Unit } from "../database/schema.ts";
 import { amountOf, boundsOf, type Standing } from "../store/budgets.ts";
 import { type DailyUse, dailyUse } from "../store/usage.ts";
-import { badge, type Html, time } from "./parts.ts";
+import { badge, type Html, time } from "./components.ts";
 
 const DAY_MS = 86_400_000;
 const RECENT_DAYS = 30;

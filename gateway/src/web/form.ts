@@ -1,10 +1,10 @@
 import type { Problem } from "errand";
 import type { Context } from "hono";
 import { html } from "hono/html";
-import { forbidden, Refusal, wrongUsage } from "../refusal.ts";
+import { forbidden, Refusal, wrongUsage } from "../core/refusal.ts";
 import { PASSWORD_LENGTH } from "../store/users.ts";
+import type { Content, Html } from "./components.ts";
 import type { Page } from "./layout.ts";
-import type { Content, Html } from "./parts.ts";
 
 export type Values = Record<string, string | undefined>;
 

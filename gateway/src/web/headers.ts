@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../core/settings.ts";
 
 export function protectiveHeaders({ url }: Settings): [MiddlewareHandler, MiddlewareHandler] {
   return [

@@ -2,8 +2,8 @@ import type { Problem } from "errand";
 import type { Context } from "hono";
 import { html } from "hono/html";
 import { ICON, STYLE } from "./assets.ts";
-import { type Content, type Html, prose } from "./parts.ts";
-import type { Visit } from "./visitor.ts";
+import { type Content, type Html, prose } from "./components.ts";
+import type { Visit } from "./context.ts";
 
 export type Page = Response | Promise<Response>;
 

@@ -3,10 +3,11 @@ import { except } from "hono/combine";
 import { csrf } from "hono/csrf";
 import { createAuth } from "../auth/better-auth.ts";
 import { sizeLimit } from "../auth/limits.ts";
-import type { Store } from "../gateway.ts";
-import { wrongUsage } from "../refusal.ts";
-import type { Settings } from "../settings.ts";
+import { wrongUsage } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Store } from "../store/open.ts";
 import { assetRoutes } from "./assets.ts";
+import type { Env, Site } from "./context.ts";
 import { agentPages } from "./operator/agents.ts";
 import { budgetPages } from "./operator/budgets.ts";
 import { userPages } from "./operator/users.ts";
@@ -17,7 +18,7 @@ import { runPages } from "./pages/runs.ts";
 import { signInPages } from "./pages/sign-in.ts";
 import { tokenPages } from "./pages/tokens.ts";
 import { usagePage } from "./pages/usage.ts";
-import { type Env, identify, operatorsOnly, type Site, signedIn } from "./visitor.ts";
+import { identify, operatorsOnly, signedIn } from "./session.ts";
 
 /** Room for an agent's longest instructions, percent-encoded. */
 const LARGEST_OPERATOR_FORM = 2 ** 20;

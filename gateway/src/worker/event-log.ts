@@ -1,5 +1,5 @@
 import type { RunEvent } from "errand";
-import type { Gateway } from "../gateway.ts";
+import type { Gateway } from "../store/open.ts";
 
 /** Stores a run's events in order. Those that come during a write go together in the next, and their text as one. */
 export class EventLog {

@@ -1,9 +1,9 @@
 import { checkSealing, deleteSealedRun, Failure, type Receipt, start } from "errand";
 import type { Logger } from "pino";
 import type { Job, Result, Runner } from "./job.ts";
-import { Line } from "./line.ts";
-import { publicProblem } from "./problems.ts";
-import { type ModelProxy, openProxy } from "./proxy.ts";
+import { Line } from "./provider-proxy.ts";
+import { type ModelProxy, openProxy } from "./proxy-server.ts";
+import { publicProblem } from "./public-problems.ts";
 import { takeWorkFolder } from "./work-folder.ts";
 
 type Ended = Pick<Receipt, "outcome" | "error" | "answer" | "posture" | "agent">;

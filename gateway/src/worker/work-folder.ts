@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { takeFolder } from "../operator/control.ts";
+import { takeFolder } from "../system/folder-lock.ts";
 
 /** A folder has no socket for a moment after it is made. */
 const NEW_MS = 60_000;

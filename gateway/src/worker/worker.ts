@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "errand";
-import type { Gateway } from "../gateway.ts";
 import { keyOf, listAgents, priceOf } from "../store/agents.ts";
+import type { Gateway } from "../store/open.ts";
 import { claim, type Ending, FREE, historyOf, type Run, settle } from "../store/runs.ts";
 import { findUser } from "../store/users.ts";
 import { EventLog } from "./event-log.ts";
 import type { Job, Runner } from "./job.ts";
-import { OVERDUE_MS } from "./undertaker.ts";
+import { OVERDUE_MS } from "./stale-run-reaper.ts";
 
 const STOPPED: Problem = {
   code: "cut_off",

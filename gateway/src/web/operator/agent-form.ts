@@ -1,11 +1,11 @@
 import { html } from "hono/html";
+import { wrongUsage } from "../../core/refusal.ts";
 import type { Driver } from "../../database/schema.ts";
-import { wrongUsage } from "../../refusal.ts";
 import { type Agent, APIS, DEFAULTS } from "../../store/agents.ts";
+import { alert, card } from "../components.ts";
+import type { Visit } from "../context.ts";
 import { controlsOf, type Form, numberIn, type Values } from "../form.ts";
 import { type Page, page } from "../layout.ts";
-import { alert, card } from "../parts.ts";
-import type { Visit } from "../visitor.ts";
 
 const WHOLE = { type: "number", min: 1, required: true };
 const PRICE = { type: "number", min: 0, step: "any" };

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import { addAgent, changeAgent, findAgent, listAgents, removeAgent, usersOf } from "../../store/agents.ts";
+import { table } from "../components.ts";
+import type { Env, Site } from "../context.ts";
 import { submit } from "../form.ts";
 import { done, page } from "../layout.ts";
-import { table } from "../parts.ts";
-import type { Env, Site } from "../visitor.ts";
 import { agentForm, agentIn, NEW_AGENT, valuesOfAgent } from "./agent-form.ts";
 
 const LIST = "/operator/agents";

@@ -1,14 +1,14 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { notFound } from "../../refusal.ts";
+import { notFound } from "../../core/refusal.ts";
 import { listAgents } from "../../store/agents.ts";
 import { amountOf, type Standing, setBudget, standings } from "../../store/budgets.ts";
 import { listUsers } from "../../store/users.ts";
 import { budgetChart, meter, recentChart } from "../chart.ts";
+import { alert, badge, card, type Html, table } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, numberIn, submit } from "../form.ts";
 import { done, page } from "../layout.ts";
-import { alert, badge, card, type Html, table } from "../parts.ts";
-import type { Env, Site, Visit } from "../visitor.ts";
 
 const LIST = "/operator/budgets";
 

@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { forbidden } from "../../refusal.ts";
+import { forbidden } from "../../core/refusal.ts";
 import { addUser, changeUser, findUser, listUsers, type User } from "../../store/users.ts";
+import { alert, badge, card, table } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, submit } from "../form.ts";
 import { done, type Page, page } from "../layout.ts";
-import { alert, badge, card, table } from "../parts.ts";
-import type { Env, Site, Visit } from "../visitor.ts";
 
 const LIST = "/operator/users";
 const ROLES: [string, string][] = [

@@ -2,14 +2,15 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
 import { LIMITS } from "../../auth/limits.ts";
-import { refuse } from "../../auth/problems.ts";
-import { valid } from "../../refusal.ts";
-import { countFailure } from "../../store/attempts.ts";
+import { refuse } from "../../auth/sign-in-problems.ts";
+import { valid } from "../../core/validate.ts";
+import { countFailure } from "../../store/rate-limits.ts";
 import { PASSWORD_LENGTH } from "../../store/users.ts";
+import { alert, card, facts } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
 import { done, page } from "../layout.ts";
-import { alert, card, facts } from "../parts.ts";
-import { type Env, keepCookies, type Site, type Visit } from "../visitor.ts";
+import { keepCookies } from "../session.ts";
 
 const change = z.object({
   currentPassword: z.string().max(PASSWORD_LENGTH.most),

@@ -1,16 +1,15 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
-import { cliName } from "../../api/login.ts";
 import { LIMITS } from "../../auth/limits.ts";
-import { valid } from "../../refusal.ts";
-import { countFailure } from "../../store/attempts.ts";
-import { decideDevice, findDevice, issueCode } from "../../store/logins.ts";
-import { line } from "../../store/names.ts";
+import { line, valid } from "../../core/validate.ts";
+import { cliName, decideDevice, findDevice, issueCode } from "../../store/logins.ts";
+import { countFailure } from "../../store/rate-limits.ts";
+import { alert, type Content, facts } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, submit, valuesOf } from "../form.ts";
 import { dialog, type Page } from "../layout.ts";
-import { alert, type Content, facts } from "../parts.ts";
-import { type Env, type Site, type Visit, withNext } from "../visitor.ts";
+import { withNext } from "../session.ts";
 
 const request = z.object({
   port: z.coerce.number().int().min(1024).max(65_535),

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { listAgents } from "../../store/agents.ts";
+import { badge, card, nothing, shellWord } from "../components.ts";
+import type { Site, Visit } from "../context.ts";
 import { page } from "../layout.ts";
-import { badge, card, nothing, shellWord } from "../parts.ts";
-import type { Site, Visit } from "../visitor.ts";
 
 /** The agents that the user may ask. */
 export async function homePage({ db, settings }: Site, context: Visit): Promise<Response> {

@@ -2,9 +2,9 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { amountOf } from "../../store/budgets.ts";
 import { findRun, listRuns, receiptOf } from "../../store/runs.ts";
+import { alert, card, facts, outcomeBadge, table, time } from "../components.ts";
+import type { Env, Site } from "../context.ts";
 import { page } from "../layout.ts";
-import { alert, card, facts, outcomeBadge, table, time } from "../parts.ts";
-import type { Env, Site } from "../visitor.ts";
 
 const PAGE_SIZE = 30;
 

@@ -3,16 +3,17 @@ import { html } from "hono/html";
 import * as z from "zod";
 import { CALLBACK, PROVIDER } from "../../auth/better-auth.ts";
 import { LIMITS, networkOf, rateLimit } from "../../auth/limits.ts";
-import { refuse, signInProblem } from "../../auth/problems.ts";
-import { forbidden, valid } from "../../refusal.ts";
-import type { Settings } from "../../settings.ts";
-import { countFailure } from "../../store/attempts.ts";
-import { line } from "../../store/names.ts";
+import { refuse, signInProblem } from "../../auth/sign-in-problems.ts";
+import { forbidden } from "../../core/refusal.ts";
+import type { Settings } from "../../core/settings.ts";
+import { line, valid } from "../../core/validate.ts";
+import { countFailure } from "../../store/rate-limits.ts";
 import { PASSWORD_LENGTH } from "../../store/users.ts";
+import { alert } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
 import { dialog, type Page } from "../layout.ts";
-import { alert } from "../parts.ts";
-import { type Env, keepCookies, nextOf, type Site, type Visit, withNext } from "../visitor.ts";
+import { keepCookies, nextOf, withNext } from "../session.ts";
 
 const EMAIL = { type: "email", autocomplete: "username", required: true, autofocus: true };
 

@@ -1,13 +1,12 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
-import { valid } from "../../refusal.ts";
-import { line } from "../../store/names.ts";
+import { line, valid } from "../../core/validate.ts";
 import { createToken, listTokens, revokeToken } from "../../store/tokens.ts";
+import { alert, card, table, time } from "../components.ts";
+import type { Env, Site, Visit } from "../context.ts";
 import { BLANK, controlsOf, type Form, submit } from "../form.ts";
 import { done, page } from "../layout.ts";
-import { alert, card, table, time } from "../parts.ts";
-import type { Env, Site, Visit } from "../visitor.ts";
 
 const newToken = z.object({ name: line(100).min(1) });
 

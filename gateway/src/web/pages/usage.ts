@@ -1,9 +1,9 @@
 import { listAgents } from "../../store/agents.ts";
 import { amountOf, standings } from "../../store/budgets.ts";
 import { budgetChart, meter, recentChart } from "../chart.ts";
+import { table, time } from "../components.ts";
+import type { Site, Visit } from "../context.ts";
 import { page } from "../layout.ts";
-import { table, time } from "../parts.ts";
-import type { Site, Visit } from "../visitor.ts";
 
 export async function usagePage({ db }: Site, context: Visit): Promise<Response> {
   const userId = context.var.user.id;

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { wrongUsage } from "../refusal.ts";
+import { wrongUsage } from "../core/refusal.ts";
 import { number, readSecret, readTextFile, wholeNumber } from "./input.ts";
 import type { Order } from "./operations.ts";
 

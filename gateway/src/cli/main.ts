@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, CommanderError, Option } from "commander";
+import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
 import type { Place } from "../database/open.ts";
-import { problemOf, Refusal, wrongUsage } from "../refusal.ts";
 import { addCommands, type Obey } from "./commands.ts";
+import { operate } from "./dispatch.ts";
 import { origin, wholeNumber } from "./input.ts";
-import { operate } from "./operate.ts";
 import { tableOf } from "./table.ts";
 
 const DEFAULT_DATA = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "errand-gateway");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
-import { wrongUsage } from "../refusal.ts";
+import { wrongUsage } from "../core/refusal.ts";
 
 /** Reads a password or a key from stdin, so that it is in no argv. A terminal does not show it. */
 export async function readSecret(label: string): Promise<string> {

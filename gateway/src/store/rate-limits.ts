@@ -1,6 +1,6 @@
+import { hashOf } from "../core/ids.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Database } from "../database/schema.ts";
-import { Refusal } from "../refusal.ts";
-import { hashOf } from "./tokens.ts";
 
 export interface Limit {
   /** What is counted, as a plural. No two limits share one. */

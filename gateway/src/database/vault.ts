@@ -1,8 +1,8 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Database } from "./database/schema.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Database } from "./schema.ts";
 
 const SECRET_VARIABLE = "ERRAND_GATEWAY_SECRET";
 const SHORTEST_SECRET = 32;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { wrongUsage } from "../core/refusal.ts";
 import type { Place } from "../database/open.ts";
-import type { Store } from "../gateway.ts";
-import { wrongUsage } from "../refusal.ts";
-import { relay, takeFolder } from "./control.ts";
+import type { Store } from "../store/open.ts";
+import { relay, takeFolder } from "../system/folder-lock.ts";
 import type { Order } from "./operations.ts";
 
 /** Does an order here, or through the process that has the embedded database open. */
@@ -21,7 +21,7 @@ export async function operate(place: Place, secret: string | undefined, order: O
   const folder = place.database ? undefined : await takeFolder(place.data, busy);
   if (!place.database && !folder) return sleep(100).then(() => operate(place, secret, order));
   const [{ openStore }, { perform }, { pino }] = await Promise.all([
-    import("../gateway.ts"),
+    import("../store/open.ts"),
     import("./operations.ts"),
     import("pino"),
   ]);

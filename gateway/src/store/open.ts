@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
-import { migrate } from "./database/migrations.ts";
-import { openDatabase, type Place } from "./database/open.ts";
-import type { Database } from "./database/schema.ts";
-import type { Queue } from "./queue.ts";
-import { Vault } from "./vault.ts";
+import { migrate } from "../database/migrations.ts";
+import { openDatabase, type Place } from "../database/open.ts";
+import type { Queue } from "../database/queue.ts";
+import type { Database } from "../database/schema.ts";
+import { Vault } from "../database/vault.ts";
 
 /** What an operator's command needs. */
 export interface Store {

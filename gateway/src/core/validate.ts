@@ -1,32 +1,5 @@
-import type { Problem } from "errand";
-import type * as z from "zod";
-
-type Status = 400 | 401 | 402 | 403 | 404 | 409 | 413 | 429 | 503;
-
-/** The one error that the gateway throws on purpose. Its problem may be shown to whoever caused it. */
-export class Refusal extends Error {
-  override readonly name = "Refusal";
-  readonly status: Status;
-  readonly problem: Problem;
-
-  constructor(status: Status, problem: Problem) {
-    super(problem.message);
-    this.status = status;
-    this.problem = problem;
-  }
-}
-
-export function wrongUsage(message: string, remedy: string): Refusal {
-  return new Refusal(400, { code: "usage", message, remedy });
-}
-
-export function notFound(message: string, remedy: string): Refusal {
-  return new Refusal(404, { code: "not_found", message, remedy });
-}
-
-export function forbidden(message: string, remedy: string): Refusal {
-  return new Refusal(403, { code: "forbidden", message, remedy });
-}
+import * as z from "zod";
+import { wrongUsage } from "./refusal.ts";
 
 /** Validates input from outside. The message names the field, and never repeats its value. */
 export function valid<T>(schema: z.ZodType<T>, input: unknown): T {
@@ -35,6 +8,14 @@ export function valid<T>(schema: z.ZodType<T>, input: unknown): T {
   const [issue] = result.error.issues;
   throw wrongUsage(`${subjectOf(issue?.path ?? [])} ${issue?.message}.`, "Correct it and try again.");
 }
+
+/** One line of text that a person typed. */
+export const line = (longest: number): z.ZodString =>
+  z
+    .string()
+    .trim()
+    .max(longest)
+    .regex(/^\P{Cc}*$/u, "must be one line");
 
 /** Words that fit a form's label, a command's option and a field of JSON alike. */
 function subjectOf([field = "request"]: PropertyKey[]): string {
@@ -74,15 +55,4 @@ function complaintOf(issue: z.core.$ZodRawIssue): string {
     default:
       return "is not valid";
   }
-}
-
-/** Any error as an operator is told of it. */
-export function problemOf(error: unknown): Problem {
-  if (error instanceof Refusal) return error.problem;
-  const cause = error instanceof AggregateError ? error.errors[0] : error;
-  return {
-    code: "internal",
-    message: String(cause?.message ?? cause),
-    remedy: "Check that the database can be reached, and the data folder written.",
-  };
 }

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Problem } from "errand";
-import { fit } from "./fit.ts";
-import { FORMATS, type Format, object, type Tokens } from "./formats.ts";
+import { FORMATS, type Format, object, type Tokens } from "./api-formats.ts";
+import { fit } from "./fit-request.ts";
 import type { Job } from "./job.ts";
-import { Meter, parse } from "./meter.ts";
-import { overBudget, providerProblem } from "./problems.ts";
+import { overBudget, providerProblem } from "./public-problems.ts";
+import { Meter, parse } from "./usage-meter.ts";
 
 const PROVIDERS = { anthropic: "https://api.anthropic.com", openai: "https://api.openai.com/v1" };
 const PASSED_ON = ["anthropic-version", "anthropic-beta", "accept", "user-agent"];

@@ -4,16 +4,16 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { createAdaptorServer } from "@hono/node-server";
 import { pino } from "pino";
-import { createApp } from "../app.ts";
+import { Refusal, wrongUsage } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
 import type { Place } from "../database/open.ts";
-import { type Gateway, openStore, type Store } from "../gateway.ts";
-import { Queue } from "../queue.ts";
-import { Refusal, wrongUsage } from "../refusal.ts";
-import type { Settings } from "../settings.ts";
-import { startUndertaker } from "../worker/undertaker.ts";
+import { Queue } from "../database/queue.ts";
+import { createApp } from "../server/app.ts";
+import { type Gateway, openStore, type Store } from "../store/open.ts";
+import { takeFolder } from "../system/folder-lock.ts";
+import { startUndertaker } from "../worker/stale-run-reaper.ts";
 import { startWorker } from "../worker/worker.ts";
-import { takeFolder } from "./control.ts";
-import { perform } from "./operations.ts";
+import { type Order, perform } from "./operations.ts";
 
 /** How long the runs in hand have to end, once the process has been told to stop. */
 const GRACE_MS = 25_000;
@@ -40,7 +40,7 @@ export async function serve(
   const opened = Promise.withResolvers<Store>();
   const folder = place.database
     ? undefined
-    : await takeFolder(place.data, async (order) => perform(await opened.promise, order));
+    : await takeFolder(place.data, async (order: Order) => perform(await opened.promise, order));
   if (!place.database && !folder) {
     throw new Refusal(409, {
       code: "conflict",

@@ -1,6 +1,6 @@
-import type { Store } from "../gateway.ts";
 import { addAgent, changeAgent, listAgents, removeAgent, usersOf } from "../store/agents.ts";
 import { setBudget, standings } from "../store/budgets.ts";
+import type { Store } from "../store/open.ts";
 import { createToken, listTokens, revokeToken } from "../store/tokens.ts";
 import { addUser, changeUser, findUser, listUsers } from "../store/users.ts";
 

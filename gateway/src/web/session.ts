@@ -1,19 +1,8 @@
 import type { Context, MiddlewareHandler } from "hono";
-import type { Auth } from "../auth/better-auth.ts";
-import type { Store } from "../gateway.ts";
-import { forbidden } from "../refusal.ts";
-import type { Settings } from "../settings.ts";
-import { findUser, type User } from "../store/users.ts";
-
-/** What the pages work with. */
-export interface Site extends Store {
-  auth: Auth;
-  settings: Settings;
-}
-
-/** For routes behind `signedIn`. Elsewhere `user` may be unset. */
-export type Env = { Variables: { user: User } };
-export type Visit = Context<Env>;
+import { forbidden } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import { findUser } from "../store/users.ts";
+import type { Env, Site } from "./context.ts";
 
 /** Reads the user afresh at each request, so that a change of role holds at once. */
 export function identify({ auth, db }: Site): MiddlewareHandler<Env> {

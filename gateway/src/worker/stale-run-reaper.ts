@@ -1,4 +1,4 @@
-import type { Gateway } from "../gateway.ts";
+import type { Gateway } from "../store/open.ts";
 import { type Ending, settle } from "../store/runs.ts";
 
 const LOOK_MS = 2000;

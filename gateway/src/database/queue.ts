@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { sql } from "kysely";
 import { type ConstructorOptions, fromKysely, PgBoss } from "pg-boss";
 import type { Logger } from "pino";
-import type { Database } from "./database/schema.ts";
+import type { Database } from "./schema.ts";
 
 const [ASKS, FAILED, CHANNEL] = ["asks", "failed-asks", "errand_runs"];
 /** The least that pg-boss takes. A worker that misses it is dead. */

@@ -1,5 +1,5 @@
-import { estimate } from "./fit.ts";
-import { type Format, type Json, object, type Tokens } from "./formats.ts";
+import { type Format, type Json, object, type Tokens } from "./api-formats.ts";
+import { estimate } from "./fit-request.ts";
 
 const GENERATED = ["text", "thinking", "partial_json", "content", "reasoning", "reasoning_content"];
 

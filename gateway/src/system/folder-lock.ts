@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "errand";
-import { problemOf, Refusal, wrongUsage } from "../refusal.ts";
-import type { Order } from "./operations.ts";
+import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
 
 // PGlite is for one process. Whichever listens on this socket has the data folder, and does the others' commands.
 
@@ -19,9 +18,9 @@ const GUARD_MS = 30_000;
 type Reply = { result: unknown } | { problem: Problem };
 
 /** Takes the data folder, or returns undefined if another process has it. `obey` gets each command from then on. */
-export async function takeFolder(
+export async function takeFolder<Message>(
   data: string,
-  obey: (order: Order) => Promise<unknown>,
+  obey: (order: Message) => Promise<unknown>,
 ): Promise<{ release(): void } | undefined> {
   const path = socketOf(data);
   mkdirSync(data, { recursive: true, mode: 0o700 });
@@ -57,14 +56,14 @@ function tryToMake(guard: string): boolean {
 }
 
 /** Has the process that holds the data folder do a command. Undefined if it has gone. */
-export async function relay(data: string, order: Order): Promise<{ result: unknown } | undefined> {
+export async function relay(data: string, order: object): Promise<{ result: unknown } | undefined> {
   const socket = await reach(socketOf(data));
   const reply = socket && ((await json(socket.end(JSON.stringify(order))).catch(() => undefined)) as Reply | undefined);
   if (reply && "problem" in reply) throw new Refusal(400, reply.problem);
   return reply;
 }
 
-async function answer(socket: Socket, obey: (order: Order) => Promise<unknown>): Promise<void> {
+async function answer<Message>(socket: Socket, obey: (order: Message) => Promise<unknown>): Promise<void> {
   let received = "";
   socket.setEncoding("utf8").on("data", (piece) => {
     received += piece;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Line } from "./line.ts";
+import type { Line } from "./provider-proxy.ts";
 
 /** What agents take for their provider. */
 export interface ModelProxy {

@@ -1,6 +1,6 @@
 import { isAPIError } from "better-auth/api";
 import type { Problem } from "errand";
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 
 const problem = (message: string, remedy: string): Problem => ({ code: "unauthenticated", message, remedy });
 

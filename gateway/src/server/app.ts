@@ -3,14 +3,14 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { matchedRoutes } from "hono/route";
 import { sql } from "kysely";
-import { cliRoutes } from "./api/cli.ts";
-import { loginRoutes } from "./api/login.ts";
-import type { Gateway } from "./gateway.ts";
-import { forbidden, notFound, Refusal } from "./refusal.ts";
-import type { Settings } from "./settings.ts";
-import { protectiveHeaders } from "./web/headers.ts";
-import { problemPage } from "./web/layout.ts";
-import { webRoutes } from "./web/routes.ts";
+import { cliRoutes } from "../api/authenticated.ts";
+import { loginRoutes } from "../api/login.ts";
+import { forbidden, notFound, Refusal } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Gateway } from "../store/open.ts";
+import { protectiveHeaders } from "../web/headers.ts";
+import { problemPage } from "../web/layout.ts";
+import { webRoutes } from "../web/routes.ts";
 
 const FAULT: Problem = {
   code: "internal",

@@ -1,4 +1,4 @@
-import { type Format, type Json, object } from "./formats.ts";
+import { type Format, type Json, object } from "./api-formats.ts";
 import type { Job } from "./job.ts";
 
 /** OpenAI refuses a lower limit. */
