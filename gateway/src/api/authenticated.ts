@@ -4,13 +4,13 @@ import { createMiddleware } from "hono/factory";
 import * as z from "zod";
 import { Refusal, wrongUsage } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
-import { line, valid } from "../core/validate.ts";
+import { singleLine, valid } from "../core/validate.ts";
 import { listAgents } from "../store/agents.ts";
-import { admit } from "../store/asks.ts";
-import { standings } from "../store/budgets.ts";
+import { queueAsk } from "../store/asks.ts";
+import { budgetStatuses } from "../store/budgets.ts";
 import type { Gateway } from "../store/open.ts";
 import { cancel, findRun, receiptOf } from "../store/runs.ts";
-import { holderOf, revokeToken } from "../store/tokens.ts";
+import { findTokenOwner, revokeToken } from "../store/tokens.ts";
 import type { User } from "../store/users.ts";
 import { statesOf, streamRun } from "./stream.ts";
 
@@ -18,13 +18,13 @@ type Env = { Variables: { user: User; tokenId: string } };
 
 // Strict, so that nobody believes that they have chosen a model or a posture.
 const askBody = z.strictObject({
-  agent: line(200).min(1),
+  agent: singleLine(200).min(1),
   message: z.string().regex(/\S/, "must not be empty"),
-  session: line(200).min(1).nullish(),
+  session: singleLine(200).min(1).nullish(),
 });
 
 const askHeaders = z.object({
-  "idempotency-key": line(200).optional(),
+  "idempotency-key": singleLine(200).optional(),
   "errand-timeout-ms": z.coerce.number().nonnegative().optional(),
 });
 
@@ -33,15 +33,15 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
   const { db } = gateway;
   const bearer = createMiddleware<Env>(async (context, next) => {
     const token = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
-    const holder = token && (await holderOf(db, token));
-    if (!holder) {
+    const owner = token && (await findTokenOwner(db, token));
+    if (!owner) {
       const message = token
         ? "The gateway does not know this token. It may have been revoked."
         : "The gateway needs a login.";
       throw new Refusal(401, { code: "unauthenticated", message, remedy: "Run `errand login`." });
     }
-    context.set("user", holder.user);
-    context.set("tokenId", holder.tokenId);
+    context.set("user", owner.user);
+    context.set("tokenId", owner.tokenId);
     await next();
   });
   const limited = bodyLimit({
@@ -76,7 +76,7 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
         key: key || undefined,
         timeoutMs,
       };
-      const id = await admit(gateway, ask, settings);
+      const id = await queueAsk(gateway, ask, settings);
       if (wantsStream(context)) return streamRun(context, gateway, states(context, id));
       for await (const _ of states(context, id));
       return receipt(context, id);
@@ -93,7 +93,7 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
     .get("/me", bearer, async (context) => {
       const { id: userId, name, email } = context.var.user;
       const agents = await listAgents(db, userId);
-      const budgets = await standings(db, { userId, agentIds: agents.map(({ id }) => id) });
+      const budgets = await budgetStatuses(db, { userId, agentIds: agents.map(({ id }) => id) });
       return context.json({
         user: { name, email },
         agents: agents.map(({ id, slug, name, description, model }) => ({ id, slug, name, description, model })),

@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import { addressOf, LIMITS, rateLimit, sizeLimit } from "../auth/limits.ts";
+import { clientIpOf, LIMITS, rateLimit, sizeLimit } from "../auth/limits.ts";
 import { wrongUsage } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import { valid } from "../core/validate.ts";
@@ -17,7 +17,7 @@ export function loginRoutes({ db }: Store, { url }: Settings): Hono {
   return new Hono()
     .post("/device", sizeLimit(), rateLimit(db, LIMITS.devices), async (context) => {
       const { name } = valid(z.object({ name: cliName }), await bodyOf(context));
-      const codes = await startDevice(db, name, addressOf(context));
+      const codes = await startDevice(db, name, clientIpOf(context));
       const verificationUri = `${url}/connect-cli`;
       return context.json({ ...codes, verificationUri, interval: POLL_SECONDS, expiresIn: DEVICE_SECONDS });
     })

@@ -13,17 +13,17 @@ export async function* statesOf(
   userId: string,
   signal: AbortSignal,
 ): AsyncGenerator<Run> {
-  let news = Promise.withResolvers<void>();
-  const wake = (): void => news.resolve();
+  let changed = Promise.withResolvers<void>();
+  const wake = (): void => changed.resolve();
   const unwatch = queue.watch(id, wake);
   signal.addEventListener("abort", wake);
   try {
     while (!signal.aborted) {
-      news = Promise.withResolvers();
+      changed = Promise.withResolvers();
       const run = await findRun(db, id, userId);
       yield run;
       if (run.state === "ended") return;
-      await news.promise;
+      await changed.promise;
     }
   } finally {
     unwatch();
@@ -36,19 +36,19 @@ export function streamRun(context: Context, gateway: Gateway, states: AsyncItera
   context.header("x-accel-buffering", "no");
   let sent = Number(/^\d{1,9}$/.exec(context.req.header("last-event-id") ?? "")?.[0] ?? 0);
   return streamSSE(context, async (stream) => {
-    let spokeAt = 0;
+    let lastHeartbeatAt = 0;
     try {
       for await (const { id, state, receipt } of states) {
-        if (spokeAt === 0) await stream.writeSSE({ event: "run", data: JSON.stringify({ run: id }) });
+        if (lastHeartbeatAt === 0) await stream.writeSSE({ event: "run", data: JSON.stringify({ run: id }) });
         // After the run was read, so that one which had ended then has all its events here.
         for (const { number, event } of await eventsOf(gateway.db, id, sent)) {
           await stream.writeSSE({ event: "event", id: String(number), data: JSON.stringify(event) });
           sent = number;
         }
         if (state === "ended") return await stream.writeSSE({ event: "receipt", data: JSON.stringify(receipt) });
-        if (Date.now() - spokeAt < HEARTBEAT_MS) continue;
+        if (Date.now() - lastHeartbeatAt < HEARTBEAT_MS) continue;
         await stream.write(": waiting\n\n");
-        spokeAt = Date.now();
+        lastHeartbeatAt = Date.now();
       }
     } catch (error) {
       gateway.log.warn({ error: String(error) }, "a stream of events broke");

@@ -24,8 +24,8 @@ for (const range of ["127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/
   PRIVATE.addSubnet(network, Number(bits), familyOf(network));
 }
 
-/** A peer on a private network is taken for a proxy. Only the last forwarded address is its word: the client wrote the rest. */
-export function addressOf(context: Context): string {
+/** A peer on a private network is taken for a proxy. It wrote only the last forwarded address: the client wrote the rest. */
+export function clientIpOf(context: Context): string {
   const peer = getConnInfo(context).remote.address ?? "";
   const forwarded = context.req.header("x-forwarded-for")?.split(",").at(-1)?.trim() ?? "";
   const address = isIP(forwarded) && PRIVATE.check(peer, familyOf(peer)) ? forwarded : peer;
@@ -34,7 +34,7 @@ export function addressOf(context: Context): string {
 
 /** Who a limit counts against. One IPv6 client has a whole /64 to choose from. */
 export function networkOf(context: Context): string {
-  const address = addressOf(context);
+  const address = clientIpOf(context);
   if (familyOf(address) === "ipv4") return address;
   const [head = [], tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));
   return [...head, ...Array(8 - head.length - tail.length).fill("0"), ...tail].slice(0, 4).join(":");

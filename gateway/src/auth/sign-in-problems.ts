@@ -37,7 +37,7 @@ export function signInProblem(code: string): Problem {
 }
 
 /** Rethrows what better-auth refused in the gateway's words. */
-export function refuse(error: unknown): never {
+export function rethrowAsRefusal(error: unknown): never {
   if (!isAPIError(error) || error.statusCode >= 500) throw error;
   throw new Refusal(403, signInProblem(error.body?.code ?? ""));
 }

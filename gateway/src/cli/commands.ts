@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
 import { wrongUsage } from "../core/refusal.ts";
 import { number, readSecret, readTextFile, wholeNumber } from "./input.ts";
-import type { Order } from "./operations.ts";
+import type { OperatorRequest } from "./operations.ts";
 
 type Options = Record<string, unknown>;
 
-/** Does an order where the options say, and prints these columns of its result. */
-export type Obey = (order: Order, options: Options, columns: string[]) => Promise<void>;
+/** Runs a request where the options say, and prints these columns of its result. */
+export type RunAndPrint = (request: OperatorRequest, options: Options, columns: string[]) => Promise<void>;
 
 const USER = ["email", "name", "role", "disabled"];
 const AGENT = ["slug", "driver", "model", "maxTokens", "description"];
@@ -14,8 +14,12 @@ const BUDGET = ["subject", "unit", "period", "amount", "spent", "reserved", "lef
 
 const amount = (value: string): number | "none" => (value === "none" ? value : number(value));
 
-/** Adds the operator's commands. `located` gives a command the options that say where the database is. */
-export function addCommands(program: Command, located: (command: Command) => Command, obey: Obey): void {
+/** Adds the operator's commands. `withLocationOptions` gives a command the options that say where the database is. */
+export function addCommands(
+  program: Command,
+  withLocationOptions: (command: Command) => Command,
+  runAndPrint: RunAndPrint,
+): void {
   const group = (noun: string, about: string) => {
     const parent = program.command(noun).description(about);
     return (
@@ -24,10 +28,16 @@ export function addCommands(program: Command, located: (command: Command) => Com
       columns: string[],
       inputOf: (options: Options) => Options | Promise<Options> = () => ({}),
     ): Command => {
-      const command = located(parent.command(usage)).description(description).option("--json", "print JSON");
+      const command = withLocationOptions(parent.command(usage))
+        .description(description)
+        .option("--json", "print JSON");
       return command.action(async () => {
-        const [operation, options] = [`${noun} ${command.name()}` as Order["operation"], command.opts()];
-        await obey({ operation, subject: command.args[0] ?? "", input: await inputOf(options) }, options, columns);
+        const [operation, options] = [`${noun} ${command.name()}` as OperatorRequest["operation"], command.opts()];
+        await runAndPrint(
+          { operation, subject: command.args[0] ?? "", input: await inputOf(options) },
+          options,
+          columns,
+        );
       });
     };
   };
@@ -60,14 +70,14 @@ export function addCommands(program: Command, located: (command: Command) => Com
   user("list", "list accounts", USER);
 
   const agent = group("agent", "manage agents");
-  describing(
+  withAgentOptions(
     agent("add <name>", "add an agent; its provider's API key is read from stdin", AGENT, (options) => {
       if (!options.driver || !options.model)
         throw wrongUsage("An agent needs a driver and a model.", "Give --driver and --model.");
       return agentInput({ ...options, key: true });
     }),
   );
-  describing(agent("set <agent>", "change an agent", AGENT, agentInput))
+  withAgentOptions(agent("set <agent>", "change an agent", AGENT, agentInput))
     .option("--name <name>")
     .option("--key", "read a new key from stdin");
   agent("rm <agent>", "remove an agent; its runs are kept", AGENT);
@@ -102,7 +112,7 @@ export function addCommands(program: Command, located: (command: Command) => Com
   budget("list", "list budgets, with what is left", BUDGET);
 }
 
-function describing(command: Command): Command {
+function withAgentOptions(command: Command): Command {
   return command
     .option("--driver <driver>", "claude, codex, opencode or pi")
     .option("--model <id>", "the provider's id for it")

@@ -2,32 +2,36 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wrongUsage } from "../core/refusal.ts";
-import type { Place } from "../database/open.ts";
+import type { StorageLocation } from "../database/open.ts";
 import type { Store } from "../store/open.ts";
-import { relay, takeFolder } from "../system/folder-lock.ts";
-import type { Order } from "./operations.ts";
+import { lockFolder, relay } from "../system/folder-lock.ts";
+import type { OperatorRequest } from "./operations.ts";
 
-/** Does an order here, or through the process that has the embedded database open. */
-export async function operate(place: Place, secret: string | undefined, order: Order): Promise<unknown> {
-  if (!place.database && !existsSync(join(place.data, "database")) && !order.operation.endsWith(" add"))
+/** Runs a request here, or through the process that has the embedded database open. */
+export async function dispatch(
+  location: StorageLocation,
+  secret: string | undefined,
+  request: OperatorRequest,
+): Promise<unknown> {
+  if (!location.database && !existsSync(join(location.data, "database")) && !request.operation.endsWith(" add"))
     throw wrongUsage(
-      `There is no gateway in ${place.data}.`,
+      `There is no gateway in ${location.data}.`,
       "Give its folder with --data, or start one with `errand-gateway serve`.",
     );
-  const relayed = place.database ? undefined : await relay(place.data, order);
+  const relayed = location.database ? undefined : await relay(location.data, request);
   if (relayed) return relayed.result;
   // Another command that comes meanwhile is left to try again, since this one is about to close the database.
   const busy = (): Promise<never> => new Promise(() => {});
-  const folder = place.database ? undefined : await takeFolder(place.data, busy);
-  if (!place.database && !folder) return sleep(100).then(() => operate(place, secret, order));
-  const [{ openStore }, { perform }, { pino }] = await Promise.all([
+  const folder = location.database ? undefined : await lockFolder(location.data, busy);
+  if (!location.database && !folder) return sleep(100).then(() => dispatch(location, secret, request));
+  const [{ openStore }, { runOperation }, { pino }] = await Promise.all([
     import("../store/open.ts"),
     import("./operations.ts"),
     import("pino"),
   ]);
-  const store: Store = await openStore(place, secret, pino({ enabled: false }));
+  const store: Store = await openStore(location, secret, pino({ enabled: false }));
   try {
-    return await perform(store, order);
+    return await runOperation(store, request);
   } finally {
     await store.db.destroy();
     folder?.release();

@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, CommanderError, Option } from "commander";
 import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
-import type { Place } from "../database/open.ts";
-import { addCommands, type Obey } from "./commands.ts";
-import { operate } from "./dispatch.ts";
+import type { StorageLocation } from "../database/open.ts";
+import { addCommands, type RunAndPrint } from "./commands.ts";
+import { dispatch } from "./dispatch.ts";
 import { origin, wholeNumber } from "./input.ts";
 import { tableOf } from "./table.ts";
 
@@ -37,7 +37,7 @@ function buildProgram(): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("errand-gateway").description(description).version(version).exitOverride();
   const serving = (): Promise<typeof import("./serve.ts")> => import("./serve.ts");
-  located(program.command("serve"))
+  withLocationOptions(program.command("serve"))
     .description("run the server; on the embedded database, with a worker inside")
     .option("--port <n>", "0 picks a free one", wholeNumber(0), 8787)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
@@ -54,7 +54,7 @@ function buildProgram(): Command {
     .option("--runs-per-user <n>", "queued or running, at one time", wholeNumber(1), 16)
     .option("--largest-ask <bytes>", "of a request's body", wholeNumber(1), 2 ** 18)
     .action(async ({ data, database: url, concurrency, oidcIssuer: issuer, oidcClientId: clientId, ...server }) => {
-      const place = placeOf({ data, database: url });
+      const location = locationOf({ data, database: url });
       if ((issuer || clientId) && !(issuer && clientId && clientSecret))
         throw wrongUsage(
           "OIDC is only partly set up.",
@@ -62,35 +62,35 @@ function buildProgram(): Command {
         );
       if (!server.url && ["0.0.0.0", "::"].includes(server.host))
         throw wrongUsage(`${server.host} is no address that users can reach it by.`, "Give that with --url.");
-      const placeFlags = url
+      const locationFlags = url
         ? " --database URL"
         : data === DEFAULT_DATA
           ? ""
-          : ` --data '${place.data.replaceAll("'", "'\\''")}'`;
+          : ` --data '${location.data.replaceAll("'", "'\\''")}'`;
       const oidc = issuer && { issuer, clientId, clientSecret };
-      await (await serving()).serve(place, secret, {
-        concurrency: concurrency ?? (place.database ? 0 : 4),
+      await (await serving()).serve(location, secret, {
+        concurrency: concurrency ?? (location.database ? 0 : 4),
         server: { ...server, oidc },
-        placeFlags,
+        locationFlags,
       });
     });
-  located(program.command("worker"))
+  withLocationOptions(program.command("worker"))
     .description("do runs for the servers that share a database")
     .option("--concurrency <n>", "how many at once", wholeNumber(1), 4)
     .action(async (options) => {
-      const place = placeOf(options);
-      if (!place.database)
+      const location = locationOf(options);
+      if (!location.database)
         throw wrongUsage(
           "A worker needs a database that others can reach.",
           "Give --database, or use `serve`, which has a worker inside.",
         );
-      await (await serving()).serve(place, secret, { concurrency: options.concurrency, placeFlags: "" });
+      await (await serving()).serve(location, secret, { concurrency: options.concurrency, locationFlags: "" });
     });
-  addCommands(program, located, obey);
+  addCommands(program, withLocationOptions, runAndPrint);
   return program;
 }
 
-function located(command: Command): Command {
+function withLocationOptions(command: Command): Command {
   return command
     .addOption(
       new Option("--data <folder>", "for the embedded database, and a worker's files")
@@ -100,14 +100,14 @@ function located(command: Command): Command {
     .option("--database <url>", "PostgreSQL; or set ERRAND_GATEWAY_DATABASE, which keeps its password out of argv");
 }
 
-function placeOf(options: Record<string, unknown>): Place {
+function locationOf(options: Record<string, unknown>): StorageLocation {
   const url = options.database === undefined ? database : String(options.database);
   if (url !== undefined && !/^postgres(ql)?:\/\//.test(url))
     throw wrongUsage("The database's address is not a PostgreSQL URL.", "Write it like postgres://user@host/name.");
   return { data: resolve(String(options.data)), database: url };
 }
 
-const obey: Obey = async (order, options, columns) => {
-  const result = JSON.parse(JSON.stringify(await operate(placeOf(options), secret, order)));
+const runAndPrint: RunAndPrint = async (request, options, columns) => {
+  const result = JSON.parse(JSON.stringify(await dispatch(locationOf(options), secret, request)));
   console.log(options.json ? JSON.stringify(result, null, 2) : tableOf([result].flat(), columns));
 };

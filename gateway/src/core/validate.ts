@@ -3,14 +3,14 @@ import { wrongUsage } from "./refusal.ts";
 
 /** Validates input from outside. The message names the field, and never repeats its value. */
 export function valid<T>(schema: z.ZodType<T>, input: unknown): T {
-  const result = schema.safeParse(input, { error: complaintOf });
+  const result = schema.safeParse(input, { error: issueText });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  throw wrongUsage(`${subjectOf(issue?.path ?? [])} ${issue?.message}.`, "Correct it and try again.");
+  throw wrongUsage(`${fieldLabel(issue?.path ?? [])} ${issue?.message}.`, "Correct it and try again.");
 }
 
 /** One line of text that a person typed. */
-export const line = (longest: number): z.ZodString =>
+export const singleLine = (longest: number): z.ZodString =>
   z
     .string()
     .trim()
@@ -18,7 +18,7 @@ export const line = (longest: number): z.ZodString =>
     .regex(/^\P{Cc}*$/u, "must be one line");
 
 /** Words that fit a form's label, a command's option and a field of JSON alike. */
-function subjectOf([field = "request"]: PropertyKey[]): string {
+function fieldLabel([field = "request"]: PropertyKey[]): string {
   return `The ${String(field)
     .replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
     .replace(/\b(url|api)\b/, (word) => word.toUpperCase())}`;
@@ -36,7 +36,7 @@ const KINDS: Record<string, string> = {
 };
 
 /** The rest of a sentence about a field. A schema's own message comes before this, and is written the same way. */
-function complaintOf(issue: z.core.$ZodRawIssue): string {
+function issueText(issue: z.core.$ZodRawIssue): string {
   if (issue.input === undefined || issue.input === "") return "is missing";
   const unit = issue.origin === "string" ? " characters" : "";
   switch (issue.code) {

@@ -10,23 +10,23 @@ const HEARTBEAT_SECONDS = 10;
 /** The deadline ends a run. This only has to lie beyond the latest one. */
 const EXPIRY_SECONDS = 86_000;
 
-interface Ticket {
+interface JobData {
   run: string;
 }
 
-/** How processes reach each other, through the database alone: pg-boss for work, and notifications for news of a run. */
+/** How processes reach each other, through the database alone: pg-boss for work, and notifications for changes to a run. */
 export class Queue {
   readonly #boss: PgBoss;
-  readonly #news = new EventEmitter().setMaxListeners(0);
+  readonly #notifications = new EventEmitter().setMaxListeners(0);
   #listener: { close(): Promise<void> } | undefined;
 
   private constructor(boss: PgBoss) {
     this.#boss = boss;
   }
 
-  static async open(reach: ConstructorOptions, log: Logger): Promise<Queue> {
+  static async open(queueConnection: ConstructorOptions, log: Logger): Promise<Queue> {
     const boss = new PgBoss({
-      ...reach,
+      ...queueConnection,
       useListenNotify: true,
       schedule: false,
       superviseIntervalSeconds: 2,
@@ -44,10 +44,10 @@ export class Queue {
       deadLetter: FAILED,
     });
     const queue = new Queue(boss);
-    // What is missed while the connection is down is found by each listener's own next look.
+    // What is missed while the connection is down is found by each listener's next poll.
     queue.#listener = await boss.getDb().listen?.(
       CHANNEL,
-      (run) => queue.#news.emit(`run ${run}`),
+      (run) => queue.#notifications.emit(`run ${run}`),
       () => {},
     );
     // Fills pg-boss's cache. A miss inside a transaction would wait for ever for PGlite's only connection.
@@ -57,7 +57,7 @@ export class Queue {
 
   /** Queues a run, if and when `transaction` commits. */
   async send(transaction: Database, run: string, priority: number): Promise<void> {
-    await this.#boss.send(ASKS, { run } satisfies Ticket, { priority, db: fromKysely(transaction) });
+    await this.#boss.send(ASKS, { run } satisfies JobData, { priority, db: fromKysely(transaction) });
   }
 
   /** Does runs, so many at a time. `signal` aborts if the job has been taken from this process. */
@@ -69,10 +69,10 @@ export class Queue {
       notifyPollingIntervalSeconds: 0.5,
       heartbeatRefreshSeconds: 2,
     };
-    await this.#boss.work<Ticket>(ASKS, options, async ([job]) => job && execute(job.data.run, job.signal));
+    await this.#boss.work<JobData>(ASKS, options, async ([job]) => job && execute(job.data.run, job.signal));
   }
 
-  /** Takes no more runs, and resolves when those in hand are done. */
+  /** Takes no more runs, and resolves when those in progress are done. */
   stopWork(): Promise<void> {
     return this.#boss.offWork(ASKS, { wait: true });
   }
@@ -80,7 +80,7 @@ export class Queue {
   /** Gets each run whose worker died or gave up. */
   async onFailed(settle: (run: string) => Promise<void>): Promise<void> {
     const options = { batchSize: 50, pollingIntervalSeconds: 2, notifyPollingIntervalSeconds: 2 };
-    await this.#boss.work<Ticket>(FAILED, options, async (jobs) => {
+    await this.#boss.work<JobData>(FAILED, options, async (jobs) => {
       for (const { data } of jobs) await settle(data.run);
     });
   }
@@ -90,13 +90,13 @@ export class Queue {
     await sql`select pg_notify(${CHANNEL}, ${run})`.execute(db);
   }
 
-  /** Calls `look` at news of a run, and every second in case some was missed. Returns what ends that. */
-  watch(run: string, look: () => void): () => void {
-    const timer = setInterval(look, 1000);
-    this.#news.on(`run ${run}`, look);
+  /** Calls `onChange` when a run changes, and every second in case a notification was missed. Returns what ends that. */
+  watch(run: string, onChange: () => void): () => void {
+    const timer = setInterval(onChange, 1000);
+    this.#notifications.on(`run ${run}`, onChange);
     return () => {
       clearInterval(timer);
-      this.#news.off(`run ${run}`, look);
+      this.#notifications.off(`run ${run}`, onChange);
     };
   }
 

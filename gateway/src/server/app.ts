@@ -12,7 +12,7 @@ import { protectiveHeaders } from "../web/headers.ts";
 import { problemPage } from "../web/layout.ts";
 import { webRoutes } from "../web/routes.ts";
 
-const FAULT: Problem = {
+const INTERNAL_ERROR: Problem = {
   code: "internal",
   message: "The gateway failed.",
   remedy: "Try again. Its operator will find the cause in its log.",
@@ -37,34 +37,38 @@ export function createApp(gateway: Gateway, settings: Settings, closing: AbortSi
   });
   app.route("/api/cli", cliRoutes(gateway, settings, closing));
   app.route("/api/cli", loginRoutes(gateway, settings));
-  app.all("/api/cli/*", nothingHere);
+  app.all("/api/cli/*", noSuchRoute);
   app.route("/", webRoutes(gateway, settings));
-  app.notFound(nothingHere);
+  app.notFound(noSuchRoute);
   app.onError((thrown, context) => {
     const error = thrown instanceof HTTPException && thrown.status === 403 ? fromAnotherSite(settings) : thrown;
     if (error instanceof HTTPException) return error.getResponse();
     if (!(error instanceof Refusal)) {
       // Not the error itself: a database's carries the query's values.
       log.error({ error: error.stack }, "a request failed");
-      return answer(context, FAULT, 500);
+      return problemResponse(context, INTERNAL_ERROR, 500);
     }
     const { status, problem } = error;
     if (status === 401) context.header("www-authenticate", "Bearer");
     if (status === 429 && problem.resetsAt)
       context.header("retry-after", String(Math.ceil((Date.parse(problem.resetsAt) - Date.now()) / 1000)));
-    return answer(context, problem, status);
+    return problemResponse(context, problem, status);
   });
   return app;
 }
 
-function answer(context: Context, problem: Problem, status: Refusal["status"] | 500): Response | Promise<Response> {
+function problemResponse(
+  context: Context,
+  problem: Problem,
+  status: Refusal["status"] | 500,
+): Response | Promise<Response> {
   context.status(status);
   return context.req.header("accept")?.includes("text/html")
     ? problemPage(context, status, problem)
     : context.json({ error: problem });
 }
 
-function nothingHere(): never {
+function noSuchRoute(): never {
   throw notFound("There is nothing at this address.", "Check it for a typing mistake.");
 }
 

@@ -2,7 +2,7 @@ import type { Selectable } from "kysely";
 import * as z from "zod";
 import { newId } from "../core/ids.ts";
 import { notFound, Refusal, wrongUsage } from "../core/refusal.ts";
-import { line, valid } from "../core/validate.ts";
+import { singleLine, valid } from "../core/validate.ts";
 import type { Api, Database, Driver, Tables } from "../database/schema.ts";
 import type { Store } from "./open.ts";
 import { findUser } from "./users.ts";
@@ -49,14 +49,14 @@ const price = z.number().nonnegative().nullable();
 
 const fields = z.object({
   // A number would be taken for a place in `errand agents`.
-  name: line(80).regex(/\D/, "must not be empty or a number"),
-  description: line(300),
+  name: singleLine(80).regex(/\D/, "must not be empty or a number"),
+  description: singleLine(300),
   instructions: z
     .string()
     .max(100_000)
     .regex(/^[^\0]*$/, "must be text"),
   driver: z.enum(Object.keys(APIS) as Driver[]),
-  model: line(200).regex(/^\w[\w.:/@[\]-]*$/, "must be a model's id"),
+  model: singleLine(200).regex(/^\w[\w.:/@[\]-]*$/, "must be a model's id"),
   api: z.enum(["anthropic", "openai"]),
   baseUrl: z
     .url({ protocol: /^https?$/ })

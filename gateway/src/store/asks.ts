@@ -5,7 +5,7 @@ import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Database } from "../database/schema.ts";
 import { type Agent, findAgent } from "./agents.ts";
-import { requireRoom, reservationFor } from "./budgets.ts";
+import { requireBudget, reservationFor } from "./budgets.ts";
 import type { Gateway } from "./open.ts";
 
 export interface Ask {
@@ -20,14 +20,14 @@ export interface Ask {
 }
 
 /** Reserves an ask's budget and queues it, or does neither. Returns its run's id. */
-export function admit(
+export function queueAsk(
   { db, queue }: Gateway,
   ask: Ask,
   { asksPerMinute, runsPerUser }: Pick<Settings, "asksPerMinute" | "runsPerUser">,
 ): Promise<string> {
   const { userId, message, session = null, key = null } = ask;
   return db.transaction().execute(async (transaction) => {
-    // One user's asks take turns, on whichever server, so that the looks below cannot race.
+    // One user's asks take turns, on whichever server, so that the checks below cannot race.
     await sql`select pg_advisory_xact_lock(hashtextextended(${userId}, 0))`.execute(transaction);
     const own = transaction.selectFrom("run").where("userId", "=", userId);
     const earlier = key && (await own.select("id").where("key", "=", key).executeTakeFirst());
@@ -48,13 +48,13 @@ export function admit(
         message: `The session "${session}" is still answering.`,
         remedy: "Wait for that answer, or cancel its run.",
       });
-    await requireRoom(transaction, userId, agent);
+    await requireBudget(transaction, userId, agent);
 
     const [id, createdAt] = [newId(), new Date()];
     const deadline = new Date(
       Number(createdAt) + Math.min(agent.timeoutSeconds * 1000, ask.timeoutMs ?? Number.POSITIVE_INFINITY),
     );
-    const receipt = JSON.stringify(draftOf(id, session, agent, createdAt, deadline));
+    const receipt = JSON.stringify(initialReceipt(id, session, agent, createdAt, deadline));
     const owners = { userId, agentId: agent.id };
     await transaction
       .insertInto("run")
@@ -100,7 +100,7 @@ async function checkRate(db: Database, userId: string, asksPerMinute: number): P
 }
 
 /** errand's own receipt, with nothing in it of the worker's machine. */
-function draftOf(run: string, session: string | null, agent: Agent, startedAt: Date, deadline: Date): Receipt {
+function initialReceipt(run: string, session: string | null, agent: Agent, startedAt: Date, deadline: Date): Receipt {
   return {
     version: 1,
     run,

@@ -8,8 +8,8 @@ import { findUser } from "./users.ts";
 
 type Budget = Selectable<Tables["budget"]>;
 
-/** A budget as it stands in its present period. */
-export interface Standing extends Budget {
+/** A budget, with how much of it is used in its present period. */
+export interface BudgetStatus extends Budget {
   /** The agent's slug, or the user's address. */
   subject: string;
   spent: number;
@@ -47,10 +47,10 @@ export async function setBudget(db: Database, input: unknown): Promise<void> {
 }
 
 /** The budgets of one user and of some agents; or, without `of`, all of them. */
-export async function standings(
+export async function budgetStatuses(
   db: Database,
   of?: { userId: string; agentIds: readonly string[] },
-): Promise<Standing[]> {
+): Promise<BudgetStatus[]> {
   const budgets = await db
     .selectFrom("budget")
     .leftJoin("agent", "agent.id", "budget.agentId")
@@ -63,8 +63,8 @@ export async function standings(
     .orderBy("subject")
     .orderBy("budget.id")
     .execute();
-  const all: Standing[] = [];
-  for (const budget of budgets) all.push(await standingOf(db, budget));
+  const all: BudgetStatus[] = [];
+  for (const budget of budgets) all.push(await statusOf(db, budget));
   return all;
 }
 
@@ -75,7 +75,7 @@ export function reservationFor(agent: Agent): Record<Unit, number | null> & { to
 }
 
 /** Refuses unless every budget can hold one more run. They stay locked until `transaction` ends, with the reservation in it. */
-export async function requireRoom(transaction: Database, userId: string, agent: Agent): Promise<void> {
+export async function requireBudget(transaction: Database, userId: string, agent: Agent): Promise<void> {
   const locked = await transaction
     .selectFrom("budget")
     .select("id")
@@ -85,7 +85,7 @@ export async function requireRoom(transaction: Database, userId: string, agent: 
     .execute();
   if (locked.length === 0) return;
   const reservation = reservationFor(agent);
-  for (const { unit, period, left, reserved, resetsAt, agentId } of await standings(transaction, {
+  for (const { unit, period, left, reserved, resetsAt, agentId } of await budgetStatuses(transaction, {
     userId,
     agentIds: [agent.id],
   })) {
@@ -124,7 +124,7 @@ export function boundsOf(period: Period, now = new Date()): [Date, Date] {
   return [at(0), at(1)];
 }
 
-async function standingOf(db: Database, budget: Budget & { subject: string }): Promise<Standing> {
+async function statusOf(db: Database, budget: Budget & { subject: string }): Promise<BudgetStatus> {
   const [start, resetsAt] = boundsOf(budget.period);
   const total = (settled: boolean) =>
     sql<number>`coalesce(sum(${sql.ref(budget.unit)}) filter (where settled = ${settled}), 0)::float8`;

@@ -2,7 +2,7 @@ import { createHash, randomBytes, randomInt } from "node:crypto";
 import type { Insertable } from "kysely";
 import { hashOf } from "../core/ids.ts";
 import { notFound, Refusal } from "../core/refusal.ts";
-import { line } from "../core/validate.ts";
+import { singleLine } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
 import { createToken } from "./tokens.ts";
 import { findUser } from "./users.ts";
@@ -13,7 +13,7 @@ export const DEVICE_SECONDS = 600;
 const LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
 
 /** What a CLI calls itself. Its token gets that name. */
-export const cliName = line(100)
+export const cliName = singleLine(100)
   .optional()
   .transform((name) => name || "errand CLI");
 

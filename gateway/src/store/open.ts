@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { migrate } from "../database/migrations.ts";
-import { openDatabase, type Place } from "../database/open.ts";
+import { openDatabase, type StorageLocation } from "../database/open.ts";
 import type { Queue } from "../database/queue.ts";
 import type { Database } from "../database/schema.ts";
 import { Vault } from "../database/vault.ts";
@@ -19,14 +19,19 @@ export interface Gateway extends Store {
 
 /** Opens the database, up to date. `secret` is the variable's value, if it is set. */
 export async function openStore(
-  place: Place,
+  location: StorageLocation,
   secret: string | undefined,
   log: Logger,
 ): Promise<Store & Awaited<ReturnType<typeof openDatabase>>> {
-  const { db, reach } = await openDatabase(place, log);
+  const { db, queueConnection } = await openDatabase(location, log);
   try {
     await migrate(db);
-    return { db, reach, log, vault: await Vault.open(db, secret, place.database ? undefined : place.data) };
+    return {
+      db,
+      queueConnection,
+      log,
+      vault: await Vault.open(db, secret, location.database ? undefined : location.data),
+    };
   } catch (error) {
     await db.destroy();
     throw error;

@@ -12,7 +12,7 @@ export type Ending = Pick<Receipt, "outcome" | "error"> & Partial<Receipt>;
 export type Charge = NonNullable<NonNullable<Receipt["gateway"]>["charged"]>;
 
 export const CANCELLED: Problem = { code: "cancelled", message: "The run was cancelled.", remedy: "Ask again." };
-export const FREE: Charge = { tokens: 0, usd: 0 };
+export const NO_CHARGE: Charge = { tokens: 0, usd: 0 };
 
 const UNKNOWN_USE = "What the run used is not known, so it was charged all that was reserved for it.";
 
@@ -91,7 +91,7 @@ export async function cancel(gateway: Gateway, id: string): Promise<void> {
 }
 
 /**
- * Writes a run's receipt and its line of the ledger together, unless it has ended already; returns whether it did.
+ * Writes a run's receipt and its row of the `ledger` table together, unless it has ended already; returns whether it did.
  * Without a `charge`, a run that never started is free, and one that did costs its reservation.
  */
 export function settle(
@@ -108,7 +108,7 @@ export function settle(
       .forUpdate()
       .executeTakeFirst();
     if (!run || run.state === "ended" || (onlyQueued && run.state !== "queued")) return false;
-    const known = charge ?? (run.state === "queued" ? FREE : undefined);
+    const known = charge ?? (run.state === "queued" ? NO_CHARGE : undefined);
     const charged = await transaction
       .updateTable("ledger")
       .set({ ...known, settled: true })

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { hashOf, newId } from "../core/ids.ts";
 import { notFound } from "../core/refusal.ts";
-import { line, valid } from "../core/validate.ts";
+import { singleLine, valid } from "../core/validate.ts";
 import type { Database } from "../database/schema.ts";
 import { USER_COLUMNS, type User } from "./users.ts";
 
 /** How stale a token's time of last use may be. Writing it at every request would cost each a commit. */
-const USE_NOTED_MS = 60_000;
+const USED_AT_PRECISION_MS = 60_000;
 
 export interface TokenInfo {
   id: string;
@@ -21,12 +21,15 @@ export async function createToken(db: Database, userId: string, name: string): P
   const [id, token] = [newId(), `errand_${randomBytes(32).toString("base64url")}`];
   await db
     .insertInto("token")
-    .values({ id, userId, name: valid(line(100), name), hash: hashOf(token) })
+    .values({ id, userId, name: valid(singleLine(100), name), hash: hashOf(token) })
     .execute();
   return { id, token };
 }
 
-export async function holderOf(db: Database, token: string): Promise<{ user: User; tokenId: string } | undefined> {
+export async function findTokenOwner(
+  db: Database,
+  token: string,
+): Promise<{ user: User; tokenId: string } | undefined> {
   const found = await db
     .selectFrom("token")
     .innerJoin("user", "user.id", "token.userId")
@@ -36,7 +39,7 @@ export async function holderOf(db: Database, token: string): Promise<{ user: Use
     .executeTakeFirst();
   if (!found) return undefined;
   const { tokenId, usedAt, ...user } = found;
-  if (Date.now() - Number(usedAt) > USE_NOTED_MS)
+  if (Date.now() - Number(usedAt) > USED_AT_PRECISION_MS)
     await db.updateTable("token").set({ usedAt: new Date() }).where("id", "=", tokenId).execute();
   return { user, tokenId };
 }

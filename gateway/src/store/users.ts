@@ -3,7 +3,7 @@ import { type Selectable, sql } from "kysely";
 import * as z from "zod";
 import { newId } from "../core/ids.ts";
 import { notFound, Refusal } from "../core/refusal.ts";
-import { line, valid } from "../core/validate.ts";
+import { singleLine, valid } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
 
 export type User = Pick<Selectable<Tables["user"]>, "id" | "name" | "email" | "role" | "disabled">;
@@ -16,14 +16,14 @@ const role = z.enum(["operator", "member"]);
 
 const newUser = z.object({
   email: z.string().trim().toLowerCase().pipe(z.email()),
-  name: line(100).optional(),
+  name: singleLine(100).optional(),
   role: role.default("member"),
   /** Without one, the user signs in by OIDC or has only tokens. */
   password: password.optional(),
 });
 
 const change = z.object({
-  name: line(100).min(1).optional(),
+  name: singleLine(100).min(1).optional(),
   role: role.optional(),
   disabled: z.boolean().optional(),
   password: password.optional(),

@@ -7,71 +7,73 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "errand";
 import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
 
-// PGlite is for one process. Whichever listens on this socket has the data folder, and does the others' commands.
+// Whichever process listens on a folder's socket holds its lock, and handles the others' requests.
+// PGlite is for one process, so that is how an operator's command reaches a running server's database.
 
 /** sun_path holds 104 bytes on macOS, and longer paths are cut short without an error. */
 const LONGEST_SOCKET_PATH = 103;
 
-/** A guard is held for a moment, so one this old was left by a killed process. */
-const GUARD_MS = 30_000;
+/** The mutex is held for a moment, so one this old was left by a killed process. */
+const STALE_MUTEX_MS = 30_000;
 
 type Reply = { result: unknown } | { problem: Problem };
 
-/** Takes the data folder, or returns undefined if another process has it. `obey` gets each command from then on. */
-export async function takeFolder<Message>(
-  data: string,
-  obey: (order: Message) => Promise<unknown>,
+/** Locks a folder, or returns undefined if another process has its lock. `handle` gets each request from then on. */
+export async function lockFolder<T>(
+  folder: string,
+  handle: (request: T) => Promise<unknown>,
 ): Promise<{ release(): void } | undefined> {
-  const path = socketOf(data);
-  mkdirSync(data, { recursive: true, mode: 0o700 });
-  const guard = `${path}.guard`;
+  const path = socketOf(folder);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const mutex = `${path}.guard`;
   // Or two that both found the socket of a killed process would each clear away the other's.
-  while (!tryToMake(guard)) await sleep(50);
+  while (!tryToMake(mutex)) await sleep(50);
   try {
-    const holder = await reach(path);
+    const holder = await tryConnect(path);
     holder?.destroy();
     if (holder) return undefined;
     rmSync(path, { force: true });
     const server = createServer(
       { allowHalfOpen: true },
       (socket) =>
-        void answer(
+        void respond(
           socket.on("error", () => {}),
-          obey,
+          handle,
         ),
     );
     await once(server.listen(path), "listening");
     chmodSync(path, 0o600);
     return { release: () => server.close() };
   } finally {
-    rmSync(guard, { recursive: true, force: true });
+    rmSync(mutex, { recursive: true, force: true });
   }
 }
 
-function tryToMake(guard: string): boolean {
-  if (Date.now() - (statSync(guard, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > GUARD_MS)
-    rmSync(guard, { recursive: true, force: true });
+function tryToMake(mutex: string): boolean {
+  if (Date.now() - (statSync(mutex, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > STALE_MUTEX_MS)
+    rmSync(mutex, { recursive: true, force: true });
   // It returns the path only if this call made it.
-  return mkdirSync(guard, { recursive: true }) !== undefined;
+  return mkdirSync(mutex, { recursive: true }) !== undefined;
 }
 
-/** Has the process that holds the data folder do a command. Undefined if it has gone. */
-export async function relay(data: string, order: object): Promise<{ result: unknown } | undefined> {
-  const socket = await reach(socketOf(data));
-  const reply = socket && ((await json(socket.end(JSON.stringify(order))).catch(() => undefined)) as Reply | undefined);
+/** Has the process that holds a folder's lock handle a request. Undefined if it has gone. */
+export async function relay(folder: string, request: object): Promise<{ result: unknown } | undefined> {
+  const socket = await tryConnect(socketOf(folder));
+  const reply =
+    socket && ((await json(socket.end(JSON.stringify(request))).catch(() => undefined)) as Reply | undefined);
   if (reply && "problem" in reply) throw new Refusal(400, reply.problem);
   return reply;
 }
 
-async function answer<Message>(socket: Socket, obey: (order: Message) => Promise<unknown>): Promise<void> {
+async function respond<T>(socket: Socket, handle: (request: T) => Promise<unknown>): Promise<void> {
   let received = "";
   socket.setEncoding("utf8").on("data", (piece) => {
     received += piece;
   });
   socket.on("end", async () => {
-    // Without an order, it was only a look at who has the folder.
+    // Without a request, it was only a check of whether the folder is locked.
     const reply: Reply | undefined = received
-      ? await obey(JSON.parse(received)).then(
+      ? await handle(JSON.parse(received)).then(
           (result) => ({ result }),
           (error) => ({ problem: problemOf(error) }),
         )
@@ -80,7 +82,7 @@ async function answer<Message>(socket: Socket, obey: (order: Message) => Promise
   });
 }
 
-async function reach(path: string): Promise<Socket | undefined> {
+async function tryConnect(path: string): Promise<Socket | undefined> {
   const socket = connect({ path, allowHalfOpen: true });
   try {
     await once(socket, "connect");
@@ -92,11 +94,11 @@ async function reach(path: string): Promise<Socket | undefined> {
   }
 }
 
-function socketOf(data: string): string {
-  const path = join(data, "control");
+function socketOf(folder: string): string {
+  const path = join(folder, "control");
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return path;
   throw wrongUsage(
-    `The path of the data folder ${data} is too long for a socket in it.`,
+    `The path of the data folder ${folder} is too long for a socket in it.`,
     "Give a shorter one with --data; a link will do.",
   );
 }

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Database, Unit } from "../database/schema.ts";
-import { amountOf, boundsOf, type Standing } from "../store/budgets.ts";
+import { amountOf, type BudgetStatus, boundsOf } from "../store/budgets.ts";
 import { type DailyUse, dailyUse } from "../store/usage.ts";
 import { badge, type Html, time } from "./components.ts";
 
@@ -15,8 +15,8 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 /** `value` is null for a day that is still to come. */
 type Bar = { day: Date; value: number | null };
 
-/** A budget's standing, over its chart: each day's use for a daily one, the running total for a monthly one. */
-export async function budgetChart(db: Database, budget: Standing, title: string): Promise<Html> {
+/** A budget's status, over its chart: each day's use for a daily one, the running total for a monthly one. */
+export async function budgetChart(db: Database, budget: BudgetStatus, title: string): Promise<Html> {
   const { unit, period, amount, spent, reserved, left, resetsAt } = budget;
   const days = period === "day" ? recentDays() : daysBetween(...boundsOf("month"));
   const daily = barsOf(days, await dailyUse(db, days[0] ?? new Date(), budget), unit);
@@ -48,7 +48,7 @@ export async function recentChart(db: Database, title: string, of: { userId?: st
   </section>`;
 }
 
-export function meter(budget: Standing): Html {
+export function budgetBar(budget: BudgetStatus): Html {
   const { amount, left, unit } = budget;
   const share = amount > 0 ? 1 - left / amount : 1;
   return html`<svg class="meter ${toneOf(budget)}" height="6" aria-hidden="true"><rect class="track" width="100%" height="6"/><rect width="${percent(share)}" height="6"/></svg>
@@ -109,7 +109,7 @@ function roundUp(value: number): number {
   return ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * power >= value) ?? 10) * power;
 }
 
-function toneOf({ left, amount }: Standing): "good" | "warn" | "bad" {
+function toneOf({ left, amount }: BudgetStatus): "good" | "warn" | "bad" {
   return left <= 0 ? "bad" : left < amount / 5 ? "warn" : "good";
 }
 

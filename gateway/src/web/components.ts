@@ -23,7 +23,7 @@ export function card(title: Content, body: Content): Html {
 
 /** With no rows, `empty` stands in for it. A heading that starts with # is over numbers. */
 export function table(headings: string[], rows: Content[][], empty: Content = ""): Html {
-  if (rows.length === 0) return nothing(empty);
+  if (rows.length === 0) return emptyState(empty);
   const kind = (column: number): string => (headings[column]?.startsWith("#") ? "number" : "");
   const labels = headings.map((heading) => heading.replace("#", ""));
   return html`<div class="card table"><table>
@@ -32,12 +32,12 @@ export function table(headings: string[], rows: Content[][], empty: Content = ""
   </table></div>`;
 }
 
-export function nothing(text: Content): Html {
+export function emptyState(text: Content): Html {
   return html`<p class="empty">${text}</p>`;
 }
 
 /** Names and values. One without a value is left out. */
-export function facts(entries: Record<string, Content>): Html {
+export function definitionList(entries: Record<string, Content>): Html {
   const known = Object.entries(entries).filter(([, value]) => value || value === 0);
   return html`<dl>${known.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
@@ -51,11 +51,13 @@ export function outcomeBadge(outcome: Outcome): Html {
 }
 
 export function alert(problem: Problem | null | undefined): Content {
-  return problem && html`<p class="notice bad" role="alert"><b>${problem.message}</b> ${prose(problem.remedy)}</p>`;
+  return (
+    problem && html`<p class="notice bad" role="alert"><b>${problem.message}</b> ${withInlineCode(problem.remedy)}</p>`
+  );
 }
 
 /** Text whose `commands` are set as code. */
-export function prose(text: string): Content {
+export function withInlineCode(text: string): Content {
   return text.split("`").map((piece, index) => (index % 2 ? html`<code>${piece}</code>` : piece));
 }
 

@@ -5,11 +5,11 @@ import type { Store } from "../store/open.ts";
 import type { User } from "../store/users.ts";
 
 /** What the pages work with. */
-export interface Site extends Store {
+export interface PageServices extends Store {
   auth: Auth;
   settings: Settings;
 }
 
 /** For routes behind `signedIn`. Elsewhere `user` may be unset. */
 export type Env = { Variables: { user: User } };
-export type Visit = Context<Env>;
+export type PageContext = Context<Env>;

@@ -2,8 +2,8 @@ import type { Problem } from "errand";
 import type { Context } from "hono";
 import { html } from "hono/html";
 import { ICON, STYLE } from "./assets.ts";
-import { type Content, type Html, prose } from "./components.ts";
-import type { Visit } from "./context.ts";
+import { type Content, type Html, withInlineCode } from "./components.ts";
+import type { PageContext } from "./context.ts";
 
 export type Page = Response | Promise<Response>;
 
@@ -22,7 +22,11 @@ const NOTICES = {
 const BRAND = html`<a class="brand" href="/"><img src="${ICON.path}" alt="" width="26" height="26">errand <span>gateway</span></a>`;
 
 /** A page for a user who is signed in. */
-export function page(context: Visit, head: { title: string; lead?: Content; action?: Content }, body: Content): Page {
+export function page(
+  context: PageContext,
+  head: { title: string; lead?: Content; action?: Content },
+  body: Content,
+): Page {
   const { user } = context.var;
   const links = (entries: Record<string, string>): Html[] =>
     Object.entries(entries).map(([path, label]) => {
@@ -63,12 +67,12 @@ export function problemPage(context: Context, status: number, { message, remedy 
   return dialog(
     context,
     titles[status] ?? "That did not work",
-    html`<p>${message} ${prose(remedy)}</p><a class="button" href="/">Back to the gateway</a>`,
+    html`<p>${message} ${withInlineCode(remedy)}</p><a class="button" href="/">Back to the gateway</a>`,
   );
 }
 
 /** Ends a form that succeeded, so that reloading does not send it again. */
-export function done(context: Context, path: string, notice: keyof typeof NOTICES): Response {
+export function redirectWithNotice(context: Context, path: string, notice: keyof typeof NOTICES): Response {
   return context.redirect(`${path}?done=${notice}`, 303);
 }
 

@@ -7,7 +7,7 @@ import { wrongUsage } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Store } from "../store/open.ts";
 import { assetRoutes } from "./assets.ts";
-import type { Env, Site } from "./context.ts";
+import type { Env, PageServices } from "./context.ts";
 import { agentPages } from "./operator/agents.ts";
 import { budgetPages } from "./operator/budgets.ts";
 import { userPages } from "./operator/users.ts";
@@ -25,7 +25,7 @@ const LARGEST_OPERATOR_FORM = 2 ** 20;
 
 /** Everything that a browser visits. */
 export function webRoutes(store: Store, settings: Settings): Hono<Env> {
-  const site: Site = { ...store, settings, auth: createAuth(store, settings) };
+  const services: PageServices = { ...store, settings, auth: createAuth(store, settings) };
   const forUsers = (pages: Hono<Env>): Hono<Env> => new Hono<Env>().use(signedIn).route("/", pages);
   return new Hono<Env>()
     .route("/", assetRoutes())
@@ -34,16 +34,16 @@ export function webRoutes(store: Store, settings: Settings): Hono<Env> {
       if (context.req.url.includes("%00")) throw wrongUsage("The address holds a NUL character.", "Check the link.");
       await next();
     })
-    .use(csrf({ origin: new URL(settings.url).origin }), except("/operator/*", sizeLimit()), identify(site))
-    .route("/", signInPages(site))
-    .get("/", signedIn, (context) => homePage(site, context))
-    .get("/usage", signedIn, (context) => usagePage(site, context))
-    .route("/connect-cli", forUsers(connectPages(site)))
-    .route("/runs", forUsers(runPages(site)))
-    .route("/tokens", forUsers(tokenPages(site)))
-    .route("/account", forUsers(accountPages(site)))
+    .use(csrf({ origin: new URL(settings.url).origin }), except("/operator/*", sizeLimit()), identify(services))
+    .route("/", signInPages(services))
+    .get("/", signedIn, (context) => homePage(services, context))
+    .get("/usage", signedIn, (context) => usagePage(services, context))
+    .route("/connect-cli", forUsers(connectPages(services)))
+    .route("/runs", forUsers(runPages(services)))
+    .route("/tokens", forUsers(tokenPages(services)))
+    .route("/account", forUsers(accountPages(services)))
     .use("/operator/*", signedIn, operatorsOnly, sizeLimit(LARGEST_OPERATOR_FORM))
-    .route("/operator/agents", agentPages(site))
-    .route("/operator/users", userPages(site))
-    .route("/operator/budgets", budgetPages(site));
+    .route("/operator/agents", agentPages(services))
+    .route("/operator/users", userPages(services))
+    .route("/operator/budgets", budgetPages(services));
 }

@@ -2,10 +2,10 @@ import type { Context, MiddlewareHandler } from "hono";
 import { forbidden } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import { findUser } from "../store/users.ts";
-import type { Env, Site } from "./context.ts";
+import type { Env, PageServices } from "./context.ts";
 
 /** Reads the user afresh at each request, so that a change of role holds at once. */
-export function identify({ auth, db }: Site): MiddlewareHandler<Env> {
+export function identify({ auth, db }: PageServices): MiddlewareHandler<Env> {
   return async (context, next) => {
     const session = await auth.api.getSession({ headers: context.req.raw.headers });
     const user = session && (await findUser(db, session.user.id));

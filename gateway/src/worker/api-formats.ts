@@ -10,7 +10,7 @@ export interface Tokens {
 }
 
 /** One way of calling a model. */
-export interface Format {
+export interface ApiFormat {
   api: Api;
   /** The field that lists the conversation. */
   conversation: string;
@@ -31,7 +31,7 @@ export const object = (value: unknown): Json => (typeof value === "object" && va
 const count = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : undefined;
 
-const messages: Format = {
+const messages: ApiFormat = {
   api: "anthropic",
   conversation: "messages",
   message: (role, text) => ({ role, content: [{ type: "text", text }] }),
@@ -61,7 +61,7 @@ const messages: Format = {
   },
 };
 
-const chat: Format = {
+const chat: ApiFormat = {
   api: "openai",
   conversation: "messages",
   message: (role, content) => ({ role, content }),
@@ -79,7 +79,7 @@ const chat: Format = {
   },
 };
 
-const responses: Format = {
+const responses: ApiFormat = {
   api: "openai",
   conversation: "input",
   message: (role, text) => ({
@@ -98,7 +98,7 @@ const responses: Format = {
 };
 
 /** The only routes that reach a provider, each relative to its base URL. */
-export const FORMATS = new Map([
+export const API_FORMATS = new Map([
   ["/v1/messages", messages],
   ["/chat/completions", chat],
   ["/responses", responses],

@@ -1,4 +1,4 @@
-import { type Format, type Json, object } from "./api-formats.ts";
+import { type ApiFormat, type Json, object } from "./api-formats.ts";
 import type { Job } from "./job.ts";
 
 /** OpenAI refuses a lower limit. */
@@ -6,7 +6,7 @@ const LEAST_OUTPUT = 16;
 /** The part of what is left that earlier turns may not take from the answer. */
 const ANSWER_SHARE = 0.25;
 
-export interface Fit {
+export interface FittedRequest {
   /** An estimate of the request's tokens. */
   input: number;
   /** The output limit, if the run's own is what set it. */
@@ -16,21 +16,21 @@ export interface Fit {
 }
 
 /** Each provider has a tokenizer of its own. This is high for English, and about right for code and other scripts. */
-export const estimate = (bytes: number): number => Math.ceil(bytes / 3);
+export const estimateTokens = (bytes: number): number => Math.ceil(bytes / 3);
 
-const sizeOf = (value: unknown): number => estimate(Buffer.byteLength(JSON.stringify(value)));
+const sizeOf = (value: unknown): number => estimateTokens(Buffer.byteLength(JSON.stringify(value)));
 
 /**
  * Changes an agent's request into one that has the session's history and no tools, and takes at most `left` tokens.
  * Undefined if it cannot. Earlier turns go in as messages of their own, so that no text can pose as one.
  */
-export function fit(
+export function fitRequest(
   request: Json,
-  format: Format,
+  format: ApiFormat,
   history: Job["history"],
   left: number,
   provider: URL,
-): Fit | undefined {
+): FittedRequest | undefined {
   // codex cannot be told to offer none, and a provider runs some tools itself, at a price that no token count shows.
   for (const field of ["tools", "tool_choice", "parallel_tool_calls"]) delete request[field];
   const own = [request[format.conversation]].flat().filter((item) => object(item).type !== "additional_tools");

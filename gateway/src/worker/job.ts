@@ -15,7 +15,7 @@ export interface Job {
   onEvent(event: RunEvent): void;
 }
 
-export interface Result {
+export interface JobResult {
   /** What the user may see of the engine's receipt: no path, argv or output of this machine. */
   ending: Pick<Receipt, "outcome" | "error" | "answer" | "usage" | "warnings" | "posture" | "model"> & {
     agentVersion: string | null;
@@ -29,6 +29,6 @@ export interface Result {
 /** What does a worker's jobs. */
 export interface Runner {
   /** Resolves whatever the outcome, once nothing of the job is left on this machine. */
-  run(job: Job): Promise<Result>;
+  run(job: Job): Promise<JobResult>;
   close(): Promise<void>;
 }

@@ -1,14 +1,14 @@
 import { checkSealing, deleteSealedRun, Failure, type Receipt, start } from "errand";
 import type { Logger } from "pino";
-import type { Job, Result, Runner } from "./job.ts";
-import { Line } from "./provider-proxy.ts";
-import { type ModelProxy, openProxy } from "./proxy-server.ts";
+import type { Job, JobResult, Runner } from "./job.ts";
+import { ProviderProxy } from "./provider-proxy.ts";
+import { openProxyServer, type ProxyServer } from "./proxy-server.ts";
 import { publicProblem } from "./public-problems.ts";
-import { takeWorkFolder } from "./work-folder.ts";
+import { lockWorkFolder } from "./work-folder.ts";
 
-type Ended = Pick<Receipt, "outcome" | "error" | "answer" | "posture" | "agent">;
+type ReceiptFields = Pick<Receipt, "outcome" | "error" | "answer" | "posture" | "agent">;
 
-const REFUSED: Omit<Ended, "error"> = {
+const REFUSED: Omit<ReceiptFields, "error"> = {
   outcome: "not_run",
   answer: "",
   posture: { name: "readonly", flags: [], enforcedBy: [] },
@@ -17,28 +17,28 @@ const REFUSED: Omit<Ended, "error"> = {
 
 /** Runs jobs through errand's engine, with their files under `folder`, which other workers on this machine may share. */
 export async function openRunner(folder: string, log: Logger): Promise<Runner> {
-  const own = await takeWorkFolder(folder);
+  const own = await lockWorkFolder(folder);
   process.env.ERRAND_HOME = own.path;
   // A gateway may have been started from some run's shell, whose limits are not those of its users.
   delete process.env.ERRAND_PARENT;
   delete process.env.DEADLINE_EPOCH;
 
-  const [proxy, { noSandbox, agents }] = await Promise.all([openProxy(), checkSealing()]);
+  const [server, { noSandbox, agents }] = await Promise.all([openProxyServer(), checkSealing()]);
   const drivers = agents.map(({ id, version, problem }) => [id, problem?.message ?? version ?? "installed"]);
   log.info({ sandbox: noSandbox === null, drivers: Object.fromEntries(drivers) }, "drivers");
   if (noSandbox) log.warn({ cause: noSandbox }, "there is no sandbox, so only drivers that read no files will run");
   return {
-    run: (job) => run(job, proxy, log),
+    run: (job) => run(job, server, log),
     async close() {
-      await proxy.close();
+      await server.close();
       await own.release();
     },
   };
 }
 
-async function run(job: Job, proxy: ModelProxy, log: Logger): Promise<Result> {
+async function run(job: Job, server: ProxyServer, log: Logger): Promise<JobResult> {
   const { driver, model, instructions, api } = job.agent;
-  const line = new Line(job);
+  const proxy = new ProviderProxy(job);
   try {
     const handle = await start({
       agent: driver,
@@ -47,28 +47,28 @@ async function run(job: Job, proxy: ModelProxy, log: Logger): Promise<Result> {
       deadline: job.deadline,
       // Or errand's default would end a long run early.
       timeoutMs: Math.max(0, Number(job.deadline) - Date.now()),
-      sealed: { instructions, provider: { api, baseUrl: proxy.url, key: proxy.admit(line) } },
+      sealed: { instructions, provider: { api, baseUrl: server.url, key: server.register(proxy) } },
     });
-    const signal = AbortSignal.any([job.signal, line.dead]);
+    const signal = AbortSignal.any([job.signal, proxy.closed]);
     for await (const event of handle.events({ signal })) if (event.type === "text") job.onEvent(event);
     // Not after the agent has gone: the provider charges for as long as it is listened to.
-    const [receipt] = await Promise.all([handle.cancel(), line.close()]);
+    const [receipt] = await Promise.all([handle.cancel(), proxy.close()]);
     // The answer has been paid for, whatever becomes of its files.
     await deleteSealedRun(handle.id).catch((error) => log.error({ error: String(error) }, "a run's files remain"));
-    return resultOf(receipt, line, job);
+    return resultOf(receipt, proxy, job);
   } catch (error) {
-    if (!(error instanceof Failure) || line.calls > 0) throw error;
+    if (!(error instanceof Failure) || proxy.calls > 0) throw error;
     // errand refused the request, as it does a message of over 8 MB. A throw would charge the whole reservation.
     const { code, message, remedy } = error;
-    return resultOf({ ...REFUSED, error: { code, message, remedy } }, line, job);
+    return resultOf({ ...REFUSED, error: { code, message, remedy } }, proxy, job);
   } finally {
-    await line.close();
+    await proxy.close();
   }
 }
 
-function resultOf(receipt: Ended, line: Line, job: Job): Result {
-  const { usage, trouble, warnings } = line;
-  const cause = receipt.error && !job.signal.aborted && receipt.error.code !== "deadline" ? trouble : undefined;
+function resultOf(receipt: ReceiptFields, proxy: ProviderProxy, job: Job): JobResult {
+  const { usage, lastFailure, warnings } = proxy;
+  const cause = receipt.error && !job.signal.aborted && receipt.error.code !== "deadline" ? lastFailure : undefined;
   const error = cause?.problem ?? (receipt.error && publicProblem(receipt.error));
   const outcome =
     error?.code === "agent_error"
@@ -76,7 +76,7 @@ function resultOf(receipt: Ended, line: Line, job: Job): Result {
       : error?.code === "budget" || error?.code === "quota"
         ? "quota"
         : receipt.outcome;
-  const detail = trouble?.detail ?? (cause ? undefined : detailOf(receipt, line, job));
+  const detail = lastFailure?.detail ?? (cause ? undefined : detailOf(receipt, proxy, job));
   return {
     ending: {
       outcome,
@@ -86,7 +86,7 @@ function resultOf(receipt: Ended, line: Line, job: Job): Result {
       usage: { ...usage, costUsd: null },
       warnings,
       posture: { ...receipt.posture, flags: [] },
-      model: { requested: job.agent.model, observed: line.model },
+      model: { requested: job.agent.model, observed: proxy.model },
       agentVersion: receipt.agent.version,
     },
     tokens: { input: usage.input + usage.cached, output: usage.output },
@@ -94,9 +94,9 @@ function resultOf(receipt: Ended, line: Line, job: Job): Result {
   };
 }
 
-function detailOf({ error }: Ended, line: Line, job: Job): string | undefined {
+function detailOf({ error }: ReceiptFields, proxy: ProviderProxy, job: Job): string | undefined {
   if (!error || error.code === "cancelled" || error.code === "deadline") return undefined;
   // Once a model has answered, the agent's complaints may quote the conversation.
-  if (line.calls > 0) return error.code;
+  if (proxy.calls > 0) return error.code;
   return `${error.code}: ${error.message.replaceAll(job.message, "[message]")} ${error.remedy}`;
 }

@@ -1,7 +1,7 @@
 import type { Gateway } from "../store/open.ts";
 import { type Ending, settle } from "../store/runs.ts";
 
-const LOOK_MS = 2000;
+const CHECK_INTERVAL_MS = 2000;
 /** A worker ends its own run at the deadline, which can take this long. */
 export const OVERDUE_MS = 30_000;
 
@@ -23,10 +23,10 @@ const NEVER_TAKEN: Ending = {
 };
 
 /** Settles the runs that no worker will. Every server and worker does this, so any one that lives is enough. */
-export async function startUndertaker(gateway: Gateway): Promise<() => void> {
+export async function startStaleRunReaper(gateway: Gateway): Promise<() => void> {
   const { db, queue, log } = gateway;
   await queue.onFailed(async (run) => void (await settle(gateway, run, LOST)));
-  const look = async (): Promise<void> => {
+  const settleLateRuns = async (): Promise<void> => {
     const late = await db
       .selectFrom("run")
       .select(["id", "state", "deadline"])
@@ -39,8 +39,8 @@ export async function startUndertaker(gateway: Gateway): Promise<() => void> {
     }
   };
   const timer = setInterval(
-    () => look().catch((error) => log.warn({ error: String(error) }, "late runs were not looked for")),
-    LOOK_MS,
+    () => settleLateRuns().catch((error) => log.warn({ error: String(error) }, "late runs were not looked for")),
+    CHECK_INTERVAL_MS,
   );
   return () => clearInterval(timer);
 }

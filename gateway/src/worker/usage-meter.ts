@@ -1,16 +1,16 @@
-import { type Format, type Json, object, type Tokens } from "./api-formats.ts";
-import { estimate } from "./fit-request.ts";
+import { type ApiFormat, type Json, object, type Tokens } from "./api-formats.ts";
+import { estimateTokens } from "./fit-request.ts";
 
 const GENERATED = ["text", "thinking", "partial_json", "content", "reasoning", "reasoning_content"];
 
 /** Reads what one model call cost from its reply. */
-export class Meter {
+export class UsageMeter {
   model: string | undefined;
-  readonly #format: Format;
+  readonly #format: ApiFormat;
   readonly #reported: Partial<Tokens> = {};
   #generatedBytes = 0;
 
-  constructor(format: Format) {
+  constructor(format: ApiFormat) {
     this.#format = format;
   }
 
@@ -30,7 +30,7 @@ export class Meter {
   total(estimatedInput: number): { tokens: Tokens; estimated: boolean } {
     const { input, cached = 0, output } = this.#reported;
     return {
-      tokens: { input: input ?? estimatedInput, cached, output: output ?? estimate(this.#generatedBytes) },
+      tokens: { input: input ?? estimatedInput, cached, output: output ?? estimateTokens(this.#generatedBytes) },
       estimated: input === undefined || output === undefined,
     };
   }

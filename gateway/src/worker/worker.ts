@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "errand";
 import { keyOf, listAgents, priceOf } from "../store/agents.ts";
 import type { Gateway } from "../store/open.ts";
-import { claim, type Ending, FREE, historyOf, type Run, settle } from "../store/runs.ts";
+import { claim, type Ending, historyOf, NO_CHARGE, type Run, settle } from "../store/runs.ts";
 import { findUser } from "../store/users.ts";
 import { EventLog } from "./event-log.ts";
 import type { Job, Runner } from "./job.ts";
@@ -13,13 +13,13 @@ const STOPPED: Problem = {
   message: "The gateway's worker was stopped before the run ended.",
   remedy: "Ask again.",
 };
-const WITHDRAWN: Problem = {
+const ACCESS_REMOVED: Problem = {
   code: "unsupported",
   message: "The agent, or your right to ask it, was taken away while the run was queued.",
   remedy: "Ask another.",
 };
 
-/** Takes runs from the queue and does them. Returns what stops it: runs in hand get `graceMs`, and are then cancelled. */
+/** Takes runs from the queue and does them. Returns what stops it: runs in progress get `graceMs`, and are then cancelled. */
 export async function startWorker(
   gateway: Gateway,
   runner: Runner,
@@ -27,12 +27,12 @@ export async function startWorker(
 ): Promise<(graceMs: number) => Promise<void>> {
   const { db, queue, log } = gateway;
   const stopping = new AbortController();
-  await queue.work(concurrency, async (id, takenAway) => {
+  await queue.work(concurrency, async (id, jobRevoked) => {
     const run = await claim(db, id);
     if (!run) return;
     log.info({ run: id }, "run started");
     // A throw fails the job, and that settles the run as lost.
-    await execute(gateway, runner, run, AbortSignal.any([takenAway, stopping.signal])).catch((error) => {
+    await execute(gateway, runner, run, AbortSignal.any([jobRevoked, stopping.signal])).catch((error) => {
       log.error({ run: id, error: String(error) }, "the worker could not finish a run");
       throw error;
     });
@@ -50,10 +50,12 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
   const { id, message, deadline } = run;
   // The database may be restarting, and an answer that has been paid for must not be lost to that.
   const persist = <T>(step: () => Promise<T>): Promise<T> => retrying(step, Number(deadline) + OVERDUE_MS);
-  const terms = await persist(() => termsOf(gateway, run));
-  if (!terms)
-    return void (await persist(() => settle(gateway, id, { outcome: "not_run", error: WITHDRAWN }, { charge: FREE })));
-  const unwanted = new AbortController();
+  const inputs = await persist(() => jobInputsOf(gateway, run));
+  if (!inputs)
+    return void (await persist(() =>
+      settle(gateway, id, { outcome: "not_run", error: ACCESS_REMOVED }, { charge: NO_CHARGE }),
+    ));
+  const cancellation = new AbortController();
   const unwatch = queue.watch(id, async () => {
     const row = await db
       .selectFrom("run")
@@ -61,12 +63,12 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
       .where("id", "=", id)
       .executeTakeFirst()
       .catch(() => undefined);
-    if (row?.cancelled || row?.state === "ended") unwanted.abort();
+    if (row?.cancelled || row?.state === "ended") cancellation.abort();
   });
   try {
     const events = new EventLog(gateway, id, persist);
-    const signal = AbortSignal.any([stopped, unwanted.signal]);
-    const result = await runner.run({ ...terms, message, deadline, signal, onEvent: (event) => events.add(event) });
+    const signal = AbortSignal.any([stopped, cancellation.signal]);
+    const result = await runner.run({ ...inputs, message, deadline, signal, onEvent: (event) => events.add(event) });
     const {
       ending: { agentVersion, ...ending },
       tokens,
@@ -74,10 +76,10 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
     } = result;
     if (detail) log.warn({ run: id, detail }, "the agent had trouble");
     await events.flushed();
-    const usd = priceOf(terms.agent, tokens.input, tokens.output) ?? ending.usage.costUsd;
+    const usd = priceOf(inputs.agent, tokens.input, tokens.output) ?? ending.usage.costUsd;
     const whole: Ending = {
       ...ending,
-      ...(ending.outcome === "cancelled" && !unwanted.signal.aborted && { outcome: "failed", error: STOPPED }),
+      ...(ending.outcome === "cancelled" && !cancellation.signal.aborted && { outcome: "failed", error: STOPPED }),
       agent: { ...run.receipt.agent, version: agentVersion },
       usage: { ...ending.usage, costUsd: usd },
     };
@@ -88,7 +90,7 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
 }
 
 /** What a run may have now. It may have been queued since before its agent or its user was changed. */
-async function termsOf(gateway: Gateway, run: Run): Promise<Pick<Job, "agent" | "key" | "history"> | undefined> {
+async function jobInputsOf(gateway: Gateway, run: Run): Promise<Pick<Job, "agent" | "key" | "history"> | undefined> {
   const { db } = gateway;
   const [agents, user, reserved] = await Promise.all([
     listAgents(db, run.userId),

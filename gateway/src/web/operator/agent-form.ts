@@ -3,7 +3,7 @@ import { wrongUsage } from "../../core/refusal.ts";
 import type { Driver } from "../../database/schema.ts";
 import { type Agent, APIS, DEFAULTS } from "../../store/agents.ts";
 import { alert, card } from "../components.ts";
-import type { Visit } from "../context.ts";
+import type { PageContext } from "../context.ts";
 import { controlsOf, type Form, numberIn, type Values } from "../form.ts";
 import { type Page, page } from "../layout.ts";
 
@@ -13,7 +13,7 @@ const PRICE = { type: "number", min: 0, step: "any" };
 export const NEW_AGENT: Form = { values: valuesOfAgent({ ...DEFAULTS, everyone: true }, []) };
 
 /** The form for a new agent, or for changing `agent`. */
-export function agentForm(context: Visit, form: Form, agent?: Agent): Page {
+export function agentForm(context: PageContext, form: Form, agent?: Agent): Page {
   const { input, area, select } = controlsOf(form);
   const path = `/operator/agents/${agent?.id ?? "new"}`;
   const keyHint = agent ? "Leave it empty to keep the stored one." : "It is stored encrypted, and never shown again.";

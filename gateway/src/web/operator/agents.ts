@@ -2,15 +2,15 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { addAgent, changeAgent, findAgent, listAgents, removeAgent, usersOf } from "../../store/agents.ts";
 import { table } from "../components.ts";
-import type { Env, Site } from "../context.ts";
+import type { Env, PageServices } from "../context.ts";
 import { submit } from "../form.ts";
-import { done, page } from "../layout.ts";
+import { page, redirectWithNotice } from "../layout.ts";
 import { agentForm, agentIn, NEW_AGENT, valuesOfAgent } from "./agent-form.ts";
 
 const LIST = "/operator/agents";
 
-export function agentPages(site: Site): Hono<Env> {
-  const { db } = site;
+export function agentPages(services: PageServices): Hono<Env> {
+  const { db } = services;
   return new Hono<Env>()
     .get("/", async (context) => {
       const rows = await Promise.all(
@@ -33,7 +33,7 @@ export function agentPages(site: Site): Hono<Env> {
     .post("/new", (context) =>
       submit(
         context,
-        (values) => addAgent(site, agentIn(values)).then(() => done(context, LIST, "added")),
+        (values) => addAgent(services, agentIn(values)).then(() => redirectWithNotice(context, LIST, "added")),
         (form) => agentForm(context, form),
       ),
     )
@@ -45,12 +45,13 @@ export function agentPages(site: Site): Hono<Env> {
       const agent = await findAgent(db, context.req.param("id"));
       return submit(
         context,
-        (values) => changeAgent(site, agent.id, agentIn(values)).then(() => done(context, LIST, "saved")),
+        (values) =>
+          changeAgent(services, agent.id, agentIn(values)).then(() => redirectWithNotice(context, LIST, "saved")),
         (form) => agentForm(context, form, agent),
       );
     })
     .post("/:id/remove", async (context) => {
       await removeAgent(db, context.req.param("id"));
-      return done(context, LIST, "removed");
+      return redirectWithNotice(context, LIST, "removed");
     });
 }

@@ -2,30 +2,30 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { notFound } from "../../core/refusal.ts";
 import { listAgents } from "../../store/agents.ts";
-import { amountOf, type Standing, setBudget, standings } from "../../store/budgets.ts";
+import { amountOf, type BudgetStatus, budgetStatuses, setBudget } from "../../store/budgets.ts";
 import { listUsers } from "../../store/users.ts";
-import { budgetChart, meter, recentChart } from "../chart.ts";
+import { budgetBar, budgetChart, recentChart } from "../chart.ts";
 import { alert, badge, card, type Html, table } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, numberIn, submit } from "../form.ts";
-import { done, page } from "../layout.ts";
+import { page, redirectWithNotice } from "../layout.ts";
 
 const LIST = "/operator/budgets";
 
-export function budgetPages({ db }: Site): Hono<Env> {
-  const find = async (id: string): Promise<Standing> => {
-    const budget = (await standings(db)).find((standing) => standing.id === id);
+export function budgetPages({ db }: PageServices): Hono<Env> {
+  const find = async (id: string): Promise<BudgetStatus> => {
+    const budget = (await budgetStatuses(db)).find((status) => status.id === id);
     if (budget) return budget;
     throw notFound("There is no such budget.", "It may have been removed.");
   };
-  const change = ({ agentId, userId, unit, period }: Standing, amount: number | null | undefined): Promise<void> =>
+  const change = ({ agentId, userId, unit, period }: BudgetStatus, amount: number | null | undefined): Promise<void> =>
     setBudget(db, { agent: agentId ?? undefined, user: userId ?? undefined, unit, period, amount });
 
-  const list = async (context: Visit, form: Form): Promise<Response> => {
-    const rows = (await standings(db)).map((budget) => [
+  const list = async (context: PageContext, form: Form): Promise<Response> => {
+    const rows = (await budgetStatuses(db)).map((budget) => [
       html`<a href="${LIST}/${budget.id}">${budget.subject}</a> ${budget.agentId && badge("agent")}`,
       `${amountOf(budget.amount, budget.unit)} a ${budget.period}`,
-      meter(budget),
+      budgetBar(budget),
       html`<form method="post" action="${LIST}/${budget.id}/remove"><button class="link danger" aria-label="Remove this budget of ${budget.subject}">Remove</button></form>`,
     ]);
     const subjects: [string, string][] = [
@@ -55,7 +55,7 @@ export function budgetPages({ db }: Site): Hono<Env> {
       ),
     ]);
   };
-  const one = async (context: Visit, budget: Standing, form: Form): Promise<Response> =>
+  const one = async (context: PageContext, budget: BudgetStatus, form: Form): Promise<Response> =>
     page(context, { title: budget.subject }, [
       alert(form.problem),
       await budgetChart(db, budget, `Budget for the ${budget.period}`),
@@ -73,7 +73,7 @@ export function budgetPages({ db }: Site): Hono<Env> {
         async ({ subject = "", unit, period, amount }) => {
           const [kind, id] = subject.split(":");
           await setBudget(db, { [kind === "agent" ? "agent" : "user"]: id, unit, period, amount: numberIn(amount) });
-          return done(context, LIST, "saved");
+          return redirectWithNotice(context, LIST, "saved");
         },
         (form) => list(context, form),
       ),
@@ -86,13 +86,13 @@ export function budgetPages({ db }: Site): Hono<Env> {
       const budget = await find(context.req.param("id"));
       return submit(
         context,
-        ({ amount }) => change(budget, numberIn(amount)).then(() => done(context, LIST, "saved")),
+        ({ amount }) => change(budget, numberIn(amount)).then(() => redirectWithNotice(context, LIST, "saved")),
         (form) => one(context, budget, form),
       );
     })
     .post("/:id/remove", async (context) => {
       await change(await find(context.req.param("id")), null);
-      return done(context, LIST, "removed");
+      return redirectWithNotice(context, LIST, "removed");
     });
 }
 

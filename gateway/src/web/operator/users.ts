@@ -3,9 +3,9 @@ import { html } from "hono/html";
 import { forbidden } from "../../core/refusal.ts";
 import { addUser, changeUser, findUser, listUsers, type User } from "../../store/users.ts";
 import { alert, badge, card, table } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, submit } from "../form.ts";
-import { done, type Page, page } from "../layout.ts";
+import { type Page, page, redirectWithNotice } from "../layout.ts";
 
 const LIST = "/operator/users";
 const ROLES: [string, string][] = [
@@ -13,8 +13,8 @@ const ROLES: [string, string][] = [
   ["operator", "Operator"],
 ];
 
-export function userPages({ db }: Site): Hono<Env> {
-  const list = async (context: Visit, form: Form): Promise<Response> => {
+export function userPages({ db }: PageServices): Hono<Env> {
+  const list = async (context: PageContext, form: Form): Promise<Response> => {
     const unverified = await db.selectFrom("user").select("id").where("emailVerified", "=", false).execute();
     const rows = (await listUsers(db)).map(({ id, email, name, role, disabled }) => [
       html`<a href="${LIST}/${id}">${email}</a>`,
@@ -46,7 +46,7 @@ export function userPages({ db }: Site): Hono<Env> {
         context,
         async ({ email, name, role, password }) => {
           await addUser(db, { email, name, role, password: password || undefined });
-          return done(context, LIST, "added");
+          return redirectWithNotice(context, LIST, "added");
         },
         (form) => list(context, form),
       ),
@@ -68,14 +68,14 @@ export function userPages({ db }: Site): Hono<Env> {
               "Ask another operator. Your password is on your account's page.",
             );
           await changeUser(db, user.id, { name, role, disabled, password: password || undefined });
-          return done(context, LIST, "saved");
+          return redirectWithNotice(context, LIST, "saved");
         },
         (form) => userForm(context, form, user),
       );
     });
 }
 
-function userForm(context: Visit, form: Form, user: User): Page {
+function userForm(context: PageContext, form: Form, user: User): Page {
   const { input, select } = controlsOf(form);
   const rights =
     user.id === context.var.user.id

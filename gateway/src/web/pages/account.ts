@@ -2,14 +2,14 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
 import { LIMITS } from "../../auth/limits.ts";
-import { refuse } from "../../auth/sign-in-problems.ts";
+import { rethrowAsRefusal } from "../../auth/sign-in-problems.ts";
 import { valid } from "../../core/validate.ts";
 import { countFailure } from "../../store/rate-limits.ts";
 import { PASSWORD_LENGTH } from "../../store/users.ts";
-import { alert, card, facts } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import { alert, card, definitionList } from "../components.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
-import { done, page } from "../layout.ts";
+import { page, redirectWithNotice } from "../layout.ts";
 import { keepCookies } from "../session.ts";
 
 const change = z.object({
@@ -17,8 +17,8 @@ const change = z.object({
   newPassword: z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most),
 });
 
-export function accountPages({ auth, db }: Site): Hono<Env> {
-  const show = async (context: Visit, form: Form): Promise<Response> => {
+export function accountPages({ auth, db }: PageServices): Hono<Env> {
+  const show = async (context: PageContext, form: Form): Promise<Response> => {
     const { name, email, role } = context.var.user;
     const accounts = await auth.api.listUserAccounts({ headers: context.req.raw.headers });
     const { input } = controlsOf(form);
@@ -31,7 +31,7 @@ export function accountPages({ auth, db }: Site): Hono<Env> {
         <small>Your other browsers are signed out. <a href="/tokens">Your tokens</a> keep working.</small>`
       : html`<p>You sign in through your provider, and have no password here.</p>`;
     return page(context, { title: "Account" }, [
-      card("You", facts({ Name: name !== email && name, Email: email, Role: role })),
+      card("You", definitionList({ Name: name !== email && name, Email: email, Role: role })),
       card("Password", [alert(form.problem), password]),
     ]);
   };
@@ -43,10 +43,12 @@ export function accountPages({ auth, db }: Site): Hono<Env> {
         async (values) => {
           const body = { ...valid(change, values), revokeOtherSessions: true };
           const changed = await countFailure(db, LIMITS.passwordsHere, context.var.user.id, () =>
-            auth.api.changePassword({ body, headers: context.req.raw.headers, returnHeaders: true }).catch(refuse),
+            auth.api
+              .changePassword({ body, headers: context.req.raw.headers, returnHeaders: true })
+              .catch(rethrowAsRefusal),
           );
           keepCookies(context, changed);
-          return done(context, "/account", "password");
+          return redirectWithNotice(context, "/account", "password");
         },
         (form) => show(context, form),
       ),

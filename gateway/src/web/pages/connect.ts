@@ -2,26 +2,26 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
 import { LIMITS } from "../../auth/limits.ts";
-import { line, valid } from "../../core/validate.ts";
+import { singleLine, valid } from "../../core/validate.ts";
 import { cliName, decideDevice, findDevice, issueCode } from "../../store/logins.ts";
 import { countFailure } from "../../store/rate-limits.ts";
-import { alert, type Content, facts } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import { alert, type Content, definitionList } from "../components.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, submit, valuesOf } from "../form.ts";
 import { dialog, type Page } from "../layout.ts";
 import { withNext } from "../session.ts";
 
 const request = z.object({
   port: z.coerce.number().int().min(1024).max(65_535),
-  state: line(200).min(1),
+  state: singleLine(200).min(1),
   code_challenge: z.string().regex(/^[\w-]{43}$/, "must be a SHA-256 hash in base64url"),
   code_challenge_method: z.literal("S256"),
   name: cliName,
 });
 
 /** With a query, approves the CLI that opened the browser; without, asks for a device's code. */
-export function connectPages({ db }: Site): Hono<Env> {
-  const queryOf = (context: Visit): string => new URL(context.req.url).search;
+export function connectPages({ db }: PageServices): Hono<Env> {
+  const queryOf = (context: PageContext): string => new URL(context.req.url).search;
   return new Hono<Env>()
     .get("/", (context) => {
       if (!queryOf(context)) return codeForm(context, BLANK);
@@ -54,7 +54,7 @@ export function connectPages({ db }: Site): Hono<Env> {
     );
 }
 
-function codeForm(context: Visit, form: Form): Page {
+function codeForm(context: PageContext, form: Form): Page {
   const attributes = {
     class: "user-code",
     placeholder: "XXXX-XXXX",
@@ -76,12 +76,12 @@ function codeForm(context: Visit, form: Form): Page {
   );
 }
 
-function approval(context: Visit, action: string, about: Record<string, Content>, hidden?: Content): Page {
+function approval(context: PageContext, action: string, about: Record<string, Content>, hidden?: Content): Page {
   return dialog(
     context,
     "Approve this terminal?",
     html`<p>It will be able to ask agents as you, spend your budget and read your runs, until you revoke its token.</p>
-      ${facts({ ...about, Account: context.var.user.email })}
+      ${definitionList({ ...about, Account: context.var.user.email })}
       <p class="notice warn">Approve only if you have just run <code>errand login</code> yourself.</p>
       <form class="choice" method="post" action="${action}">
         ${hidden}
@@ -94,7 +94,7 @@ function approval(context: Visit, action: string, about: Record<string, Content>
   );
 }
 
-function decided(context: Visit, approved: boolean): Page {
+function decided(context: PageContext, approved: boolean): Page {
   return dialog(
     context,
     approved ? "Terminal approved" : "Terminal denied",

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
 import { listAgents } from "../../store/agents.ts";
-import { badge, card, nothing, shellWord } from "../components.ts";
-import type { Site, Visit } from "../context.ts";
+import { badge, card, emptyState, shellWord } from "../components.ts";
+import type { PageContext, PageServices } from "../context.ts";
 import { page } from "../layout.ts";
 
 /** The agents that the user may ask. */
-export async function homePage({ db, settings }: Site, context: Visit): Promise<Response> {
+export async function homePage({ db, settings }: PageServices, context: PageContext): Promise<Response> {
   const { id, role } = context.var.user;
   const cards = (await listAgents(db, id)).map(
     ({ name, slug, description, model }) => html`<article class="card agent">
@@ -21,7 +21,7 @@ export async function homePage({ db, settings }: Site, context: Visit): Promise<
     [
       cards.length > 0
         ? html`<div class="cards">${cards}</div>`
-        : nothing(html`You have no agent to ask yet. ${remedy}`),
+        : emptyState(html`You have no agent to ask yet. ${remedy}`),
       card(
         "Connect a terminal",
         html`<pre>errand login --base ${shellWord(settings.url)}</pre>

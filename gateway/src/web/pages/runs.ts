@@ -2,14 +2,14 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { amountOf } from "../../store/budgets.ts";
 import { findRun, listRuns, receiptOf } from "../../store/runs.ts";
-import { alert, card, facts, outcomeBadge, table, time } from "../components.ts";
-import type { Env, Site } from "../context.ts";
+import { alert, card, definitionList, outcomeBadge, table, time } from "../components.ts";
+import type { Env, PageServices } from "../context.ts";
 import { page } from "../layout.ts";
 
 const PAGE_SIZE = 30;
 
 /** A user's own runs. Nobody else's are shown, to an operator either. */
-export function runPages({ db }: Site): Hono<Env> {
+export function runPages({ db }: PageServices): Hono<Env> {
   return new Hono<Env>()
     .get("/", async (context) => {
       const wanted = { limit: PAGE_SIZE + 1, before: context.req.query("before") };
@@ -50,7 +50,7 @@ export function runPages({ db }: Site): Hono<Env> {
         card("Message", html`<div class="text">${run.message}</div>`),
         answer && card(run.state === "ended" ? "Answer" : "Answer so far", html`<div class="text">${answer}</div>`),
         card("Receipt", [
-          facts({
+          definitionList({
             Run: html`<code>${run.id}</code>`,
             Session: run.session,
             Model: model.observed ?? model.requested,

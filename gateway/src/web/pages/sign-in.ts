@@ -3,29 +3,29 @@ import { html } from "hono/html";
 import * as z from "zod";
 import { CALLBACK, PROVIDER } from "../../auth/better-auth.ts";
 import { LIMITS, networkOf, rateLimit } from "../../auth/limits.ts";
-import { refuse, signInProblem } from "../../auth/sign-in-problems.ts";
+import { rethrowAsRefusal, signInProblem } from "../../auth/sign-in-problems.ts";
 import { forbidden } from "../../core/refusal.ts";
 import type { Settings } from "../../core/settings.ts";
-import { line, valid } from "../../core/validate.ts";
+import { singleLine, valid } from "../../core/validate.ts";
 import { countFailure } from "../../store/rate-limits.ts";
 import { PASSWORD_LENGTH } from "../../store/users.ts";
 import { alert } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
 import { dialog, type Page } from "../layout.ts";
 import { keepCookies, nextOf, withNext } from "../session.ts";
 
 const EMAIL = { type: "email", autocomplete: "username", required: true, autofocus: true };
 
-const newcomer = z.object({
+const signUpFields = z.object({
   email: z.string().trim().toLowerCase().max(254).pipe(z.email()),
-  name: line(100).optional(),
+  name: singleLine(100).optional(),
   password: z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most),
 });
 
-export function signInPages({ auth, db, settings }: Site): Hono<Env> {
+export function signInPages({ auth, db, settings }: PageServices): Hono<Env> {
   const limited = rateLimit(db, LIMITS.signIns);
-  const enter = (context: Visit, signedIn: { headers: Headers }): Response => {
+  const finishSignIn = (context: PageContext, signedIn: { headers: Headers }): Response => {
     keepCookies(context, signedIn);
     return context.redirect(nextOf(context, settings), 303);
   };
@@ -42,10 +42,10 @@ export function signInPages({ auth, db, settings }: Site): Hono<Env> {
           const email = typed.trim().toLowerCase();
           const signedIn = await countFailure(db, LIMITS.passwordsHere, `${email} ${networkOf(context)}`, () =>
             countFailure(db, LIMITS.passwordsAnywhere, email, () =>
-              auth.api.signInEmail({ body: { email, password }, returnHeaders: true }).catch(refuse),
+              auth.api.signInEmail({ body: { email, password }, returnHeaders: true }).catch(rethrowAsRefusal),
             ),
           );
-          return enter(context, signedIn);
+          return finishSignIn(context, signedIn);
         },
         (form) => signInForm(context, settings, form),
       ),
@@ -59,9 +59,12 @@ export function signInPages({ auth, db, settings }: Site): Hono<Env> {
       submit(
         context,
         async (values) => {
-          const { email, name, password } = valid(newcomer, values);
+          const { email, name, password } = valid(signUpFields, values);
           const body = { email, name: name || email, password };
-          return enter(context, await auth.api.signUpEmail({ body, returnHeaders: true }).catch(refuse));
+          return finishSignIn(
+            context,
+            await auth.api.signUpEmail({ body, returnHeaders: true }).catch(rethrowAsRefusal),
+          );
         },
         (form) => signUpForm(context, settings, form),
       ),
@@ -80,14 +83,14 @@ export function signInPages({ auth, db, settings }: Site): Hono<Env> {
         callbackURL: settings.url + next,
         errorCallbackURL: settings.url + withNext("/sign-in", next),
       };
-      const started = await auth.api.signInSocial({ body, returnHeaders: true }).catch(refuse);
+      const started = await auth.api.signInSocial({ body, returnHeaders: true }).catch(rethrowAsRefusal);
       keepCookies(context, started);
       return context.redirect(started.response.url ?? "/sign-in");
     })
     .get(CALLBACK, limited, (context) => auth.handler(context.req.raw));
 }
 
-function signInForm(context: Visit, settings: Settings, form: Form): Page {
+function signInForm(context: PageContext, settings: Settings, form: Form): Page {
   const { input } = controlsOf(form);
   const to = (path: string): string => withNext(path, nextOf(context, settings));
   return dialog(
@@ -104,7 +107,7 @@ function signInForm(context: Visit, settings: Settings, form: Form): Page {
   );
 }
 
-function signUpForm(context: Visit, settings: Settings, form: Form): Page {
+function signUpForm(context: PageContext, settings: Settings, form: Form): Page {
   const { input } = controlsOf(form);
   const to = (path: string): string => withNext(path, nextOf(context, settings));
   return dialog(

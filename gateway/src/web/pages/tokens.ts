@@ -1,17 +1,17 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
-import { line, valid } from "../../core/validate.ts";
+import { singleLine, valid } from "../../core/validate.ts";
 import { createToken, listTokens, revokeToken } from "../../store/tokens.ts";
 import { alert, card, table, time } from "../components.ts";
-import type { Env, Site, Visit } from "../context.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, submit } from "../form.ts";
-import { done, page } from "../layout.ts";
+import { page, redirectWithNotice } from "../layout.ts";
 
-const newToken = z.object({ name: line(100).min(1) });
+const newToken = z.object({ name: singleLine(100).min(1) });
 
-export function tokenPages({ db }: Site): Hono<Env> {
-  const list = async (context: Visit, form: Form, created?: string): Promise<Response> => {
+export function tokenPages({ db }: PageServices): Hono<Env> {
+  const list = async (context: PageContext, form: Form, created?: string): Promise<Response> => {
     const rows = (await listTokens(db, context.var.user.id)).map(({ id, name, createdAt, usedAt }) => [
       html`<b>${name}</b>`,
       time(createdAt),
@@ -50,6 +50,6 @@ export function tokenPages({ db }: Site): Hono<Env> {
     )
     .post("/:id/revoke", async (context) => {
       await revokeToken(db, context.req.param("id"), context.var.user.id);
-      return done(context, "/tokens", "revoked");
+      return redirectWithNotice(context, "/tokens", "revoked");
     });
 }

@@ -1,21 +1,21 @@
 import { listAgents } from "../../store/agents.ts";
-import { amountOf, standings } from "../../store/budgets.ts";
-import { budgetChart, meter, recentChart } from "../chart.ts";
+import { amountOf, budgetStatuses } from "../../store/budgets.ts";
+import { budgetBar, budgetChart, recentChart } from "../chart.ts";
 import { table, time } from "../components.ts";
-import type { Site, Visit } from "../context.ts";
+import type { PageContext, PageServices } from "../context.ts";
 import { page } from "../layout.ts";
 
-export async function usagePage({ db }: Site, context: Visit): Promise<Response> {
+export async function usagePage({ db }: PageServices, context: PageContext): Promise<Response> {
   const userId = context.var.user.id;
   const agents = await listAgents(db, userId);
-  const budgets = await standings(db, { userId, agentIds: agents.map(({ id }) => id) });
+  const budgets = await budgetStatuses(db, { userId, agentIds: agents.map(({ id }) => id) });
   const own = budgets.filter(({ agentId }) => !agentId);
   const shared = budgets
     .filter(({ agentId }) => agentId)
     .map((budget) => [
       agents.find(({ id }) => id === budget.agentId)?.name,
       `${amountOf(budget.amount, budget.unit)} a ${budget.period}`,
-      meter(budget),
+      budgetBar(budget),
       time(budget.resetsAt),
     ]);
   const charts = await Promise.all(
