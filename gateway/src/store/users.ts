@@ -11,7 +11,7 @@ export type User = Pick<Selectable<Tables["user"]>, "id" | "name" | "email" | "r
 export const USER_COLUMNS = ["user.id", "user.name", "user.email", "user.role", "user.disabled"] as const;
 export const PASSWORD_LENGTH = { least: 10, most: 128 };
 
-const password = z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most);
+export const newPassword = z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most);
 const role = z.enum(["operator", "member"]);
 
 const newUser = z.object({
@@ -19,14 +19,14 @@ const newUser = z.object({
   name: singleLine(100).optional(),
   role: role.default("member"),
   /** Without one, the user signs in by OIDC or has only tokens. */
-  password: password.optional(),
+  password: newPassword.optional(),
 });
 
 const change = z.object({
   name: singleLine(100).min(1).optional(),
   role: role.optional(),
   disabled: z.boolean().optional(),
-  password: password.optional(),
+  password: newPassword.optional(),
 });
 
 export async function addUser(db: Database, input: unknown): Promise<User> {

@@ -5,6 +5,7 @@ import type { Agent } from "../store/agents.ts";
 
 const TELL_OPERATOR = "Tell the gateway's operator, whose log has the cause.";
 const ASK_AGAIN = "Ask again, and tell the gateway's operator if it happens again.";
+const NO_QUOTA = { message: "The agent's provider has no quota for it now.", remedy: ASK_AGAIN, resetsAt: null };
 
 export function overBudget({ maxTokens }: Agent, begun: boolean): Problem {
   const limit = `the agent's limit of ${maxTokens} tokens for one run`;
@@ -18,13 +19,7 @@ export function overBudget({ maxTokens }: Agent, begun: boolean): Problem {
 
 /** Never `unauthenticated`, which would send the user to log in to the gateway again. */
 export function providerProblem(status: number | undefined): Problem {
-  if (status === 402 || status === 429)
-    return {
-      code: "quota",
-      message: "The agent's provider has no quota for it now.",
-      remedy: ASK_AGAIN,
-      resetsAt: null,
-    };
+  if (status === 402 || status === 429) return { code: "quota", ...NO_QUOTA };
   if (status === 401 || status === 403)
     return { code: "agent_error", message: "The agent's provider refused the gateway's key.", remedy: TELL_OPERATOR };
   return {
@@ -42,7 +37,7 @@ const WORDING: Partial<Record<FailureCode, Omit<Problem, "code">>> = {
   cut_off: { message: "The model stopped before the end of its answer.", remedy: "Ask for less." },
   empty_answer: { message: "The agent gave no answer.", remedy: ASK_AGAIN },
   denied: { message: "The agent tried to use a tool, and a gateway's agents have none.", remedy: "Ask for text only." },
-  quota: { message: "The agent's provider has no quota for it now.", remedy: ASK_AGAIN, resetsAt: null },
+  quota: NO_QUOTA,
   keeper_died: { message: "A process of the gateway's died before the run ended.", remedy: ASK_AGAIN },
   usage: { message: "The agent cannot take this message.", remedy: "Shorten it." },
   not_installed: UNAVAILABLE,

@@ -5,7 +5,7 @@ import { LIMITS } from "../../auth/limits.ts";
 import { rethrowAsRefusal } from "../../auth/sign-in-problems.ts";
 import { valid } from "../../core/validate.ts";
 import { countFailure } from "../../store/rate-limits.ts";
-import { PASSWORD_LENGTH } from "../../store/users.ts";
+import { newPassword, PASSWORD_LENGTH } from "../../store/users.ts";
 import { alert, card, definitionList } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
@@ -14,7 +14,7 @@ import { keepCookies } from "../session.ts";
 
 const change = z.object({
   currentPassword: z.string().max(PASSWORD_LENGTH.most),
-  newPassword: z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most),
+  newPassword,
 });
 
 export function accountPages({ auth, db }: PageServices): Hono<Env> {

@@ -8,7 +8,7 @@ import { forbidden } from "../../core/refusal.ts";
 import type { Settings } from "../../core/settings.ts";
 import { singleLine, valid } from "../../core/validate.ts";
 import { countFailure } from "../../store/rate-limits.ts";
-import { PASSWORD_LENGTH } from "../../store/users.ts";
+import { newPassword } from "../../store/users.ts";
 import { alert } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
 import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
@@ -20,7 +20,7 @@ const EMAIL = { type: "email", autocomplete: "username", required: true, autofoc
 const signUpFields = z.object({
   email: z.string().trim().toLowerCase().max(254).pipe(z.email()),
   name: singleLine(100).optional(),
-  password: z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most),
+  password: newPassword,
 });
 
 export function signInPages({ auth, db, settings }: PageServices): Hono<Env> {
