@@ -110,3 +110,6 @@ export const BARE_SETUP = {
   conversation: null,
   scratch: "/s",
 };
+
+/** What the saved streams are recorded and replayed with. Under it, every agent asks before an edit or a command. */
+export const ASKING_SETUP = { ...BARE_SETUP, posture: "supervised" };
