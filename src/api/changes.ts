@@ -5,9 +5,9 @@ import { currentReceipt } from "../run/follow.ts";
 import { findRun, type RunRecord, readRun } from "../store/runs.ts";
 import { runsOf } from "../store/sessions.ts";
 import { startDetached } from "../system/detached.ts";
-import { type Order, rollBackTransfer } from "../workspace/apply/transfer.ts";
-import { pathsOf } from "../workspace/apply-state.ts";
+import { rollBackTransfer, type TransferRequest } from "../workspace/apply/transfer.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
+import { pathsOf } from "../workspace/trees.ts";
 import { authorOf, patchOf, type Work, workOf } from "../workspace/work.ts";
 import { scopeOf } from "./runs.ts";
 
@@ -67,13 +67,13 @@ export async function finishedWork(reference: string): Promise<{ record: RunReco
   return { record, work: workOf(record) };
 }
 
-async function move(reference: string, direction: Order["direction"]): Promise<Transferred> {
+async function move(reference: string, direction: TransferRequest["direction"]): Promise<Transferred> {
   const { record, work } = await finishedWork(reference);
   const { run, session, workspace } = record.draft;
   if (!work) return { run, changes: [] };
-  const order: Order = { direction, ledger: work.file, root: work.ledger.root, session };
+  const request: TransferRequest = { direction, file: work.file, root: work.state.root, session };
   const leftOut = workspace.worktree && direction === "apply" ? pathsOf(await submoduleWork(session)) : [];
-  const { changes } = await startDetached<{ changes: Change[] }>("transfer", [JSON.stringify(order)]);
+  const { changes } = await startDetached<{ changes: Change[] }>("transfer", [JSON.stringify(request)]);
   return { run, changes, ...(leftOut.length > 0 && { leftOut }) };
 }
 

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
-import { isAlive, tell } from "../run/keeper/protocol.ts";
+import { tell } from "../run/keeper/protocol.ts";
 import { recoverOthers } from "../run/recovery.ts";
 import { layout } from "../store/layout.ts";
 import { readRun } from "../store/runs.ts";
 import { allSessions, recordsOf, removeSession, runsOf, type Session } from "../store/sessions.ts";
 import { listFolder, remove } from "../system/files.ts";
-import { leaseHolder } from "../system/lease.ts";
+import { isAlive, leaseHolder } from "../system/lease.ts";
 import { workOf } from "../workspace/work.ts";
 import { removeWorktree, unappliedChanges } from "../workspace/worktree.ts";
 import { redeemTicket } from "./delegation/tickets.ts";
@@ -81,11 +81,11 @@ async function holdsUnappliedWork(session: Session): Promise<boolean> {
       ({ length }) => length > 0,
       () => true,
     );
-  return recordsOf(session.id).some((record) => workOf(record)?.ledger.applied.length === 0);
+  return recordsOf(session.id).some((record) => workOf(record)?.state.applied.length === 0);
 }
 
 async function liveKeeperOf({ id }: Session): Promise<string | undefined> {
-  const keeper = leaseHolder(id);
+  const keeper = leaseHolder(layout.session(id, "leases"));
   return keeper && (await isAlive(keeper)) ? keeper : undefined;
 }
 

@@ -7,7 +7,6 @@ import { type Fields, fields, parseJson } from "../core/json.ts";
 import { POSTURES } from "../core/permissions.ts";
 import { argument, check, phrase } from "../core/validation.ts";
 import { BUILT_IN } from "../drivers/index.ts";
-import { layout } from "../store/layout.ts";
 import { ifPresent, replace } from "../system/files.ts";
 import { configFile } from "../system/home.ts";
 import { withLock } from "../system/lock.ts";
@@ -110,7 +109,7 @@ export function loadWholeConfig(): Config {
 
 /** Changes the file, if all of it is then valid. */
 export function updateConfigFile(change: (content: Fields) => Fields): Promise<void> {
-  return withLock(layout.lock(configFile()), async () => {
+  return withLock(configFile(), async () => {
     const content = JSON.stringify(change(fields(readConfigFile())), null, 2);
     validConfig(JSON.parse(content), "That setting");
     // Through a link, since config files often live in a repository of dotfiles.

@@ -1,5 +1,6 @@
-import { layout } from "../store/layout.ts";
+import { join } from "node:path";
 import { readRecord, replace } from "../system/files.ts";
+import { stateFolder } from "../system/home.ts";
 
 /** What a gateway says of one of its agents. It never says more. */
 export interface GatewayAgent {
@@ -25,11 +26,15 @@ interface Logins {
 }
 
 export function readLogins(): Logins {
-  return readRecord<Logins>(layout.logins()) ?? { version: 1, current: null, logins: {} };
+  return readRecord<Logins>(loginsFile()) ?? { version: 1, current: null, logins: {} };
 }
 
 /** Stores or, with no `login`, forgets one gateway's. */
 export function writeLogin(base: string, login: Login | undefined, current = readLogins().current): void {
   const logins = { ...readLogins().logins, [base]: login };
-  replace(layout.logins(), JSON.stringify({ version: 1, current, logins } satisfies Logins));
+  replace(loginsFile(), JSON.stringify({ version: 1, current, logins } satisfies Logins));
+}
+
+function loginsFile(): string {
+  return join(stateFolder(), "logins.json");
 }

@@ -4,11 +4,10 @@ import { isOver } from "../core/outcome.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { answerOf } from "../store/answer.ts";
 import { replay } from "../store/events.ts";
-import { layout } from "../store/layout.ts";
 import { type RunRecord, storedReceipt } from "../store/runs.ts";
+import { addressOf, isAlive } from "../system/lease.ts";
 import { reach, sendMessage } from "../system/socket.ts";
 import { deferred } from "../system/timing.ts";
-import { isAlive } from "./keeper/protocol.ts";
 import { lossOf, recordLoss, recover } from "./recovery.ts";
 
 const DISK_FULL = "The disk is full, so the run's records are not whole. Free some space, then read its receipt again.";
@@ -43,7 +42,7 @@ export interface Watch {
 /** Yields at the start, whenever a run's logs have grown, and once more when it is over. It never polls. */
 export async function* growthOf(record: RunRecord, { signal, attends = false }: Watch): AsyncGenerator<void> {
   const { run } = record.draft;
-  const socket = record.keeper && !storedReceipt(run) ? await reach(layout.socket(record.keeper)) : undefined;
+  const socket = record.keeper && !storedReceipt(run) ? await reach(addressOf(record.keeper)) : undefined;
   if (socket) {
     let news = deferred();
     const wake = (): void => news.resolve();

@@ -5,6 +5,7 @@ import type { RunRequest } from "../core/request.ts";
 import { secretsOf } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
 import { endRun } from "../store/events.ts";
+import { layout } from "../store/layout.ts";
 import { createRun, type RunRecord, readRun, unusedRunId } from "../store/runs.ts";
 import { createSession } from "../store/sessions.ts";
 import { startDetached } from "../system/detached.ts";
@@ -59,7 +60,7 @@ export async function submit(request: RunRequest, context: Context = {}): Promis
 async function deliver(plan: Plan): Promise<RunRecord | undefined> {
   const { run, session } = plan.record.draft;
   while (Date.now() < plan.deadline) {
-    const holder = leaseHolder(session);
+    const holder = leaseHolder(layout.session(session, "leases"));
     const reply =
       holder === undefined ? undefined : await tell(holder, { op: "submit", release: errandVersion(), plan });
     if (reply?.problem) throw Failure.from(reply.problem);

@@ -7,9 +7,9 @@ import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
 import type { Session } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import { rollBackTransfer } from "../workspace/apply/transfer.ts";
-import { pathsOf } from "../workspace/apply-state.ts";
 import { changesSince, takeSnapshot } from "../workspace/snapshot/snapshot.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
+import { pathsOf } from "../workspace/trees.ts";
 import { ensureWorktree } from "../workspace/worktree.ts";
 import type { Job } from "./job.ts";
 

@@ -7,9 +7,9 @@ import type { Receipt } from "../core/receipt.ts";
 import type { Driver, Guarantee } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import type { Intent } from "../run/resolve.ts";
-import { layout } from "../store/layout.ts";
 import { makeFolder } from "../system/files.ts";
 import { configFile, stateFolder } from "../system/home.ts";
+import { addressOf } from "../system/lease.ts";
 import { absolute, destinationOf, isInside, rootOf } from "../system/paths.ts";
 import { repositoryAt } from "../system/repository.ts";
 import { findSandbox, type SandboxPolicy } from "./sandbox.ts";
@@ -84,7 +84,7 @@ export async function confinementOf(
 
 /** Other runs' prompts and answers are there, and through a keeper's socket a run could start anything. */
 function hiddenFolders(): string[] {
-  const sockets = dirname(layout.socket("00000000"));
+  const sockets = dirname(addressOf("00000000"));
   return real(dirname(sockets) === stateFolder() ? [stateFolder()] : [stateFolder(), sockets]);
 }
 

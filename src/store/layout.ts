@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { stateFolder } from "../system/home.ts";
 import { digest } from "../system/ids.ts";
-import { platform } from "../system/platform/index.ts";
 
-// Every path in the store. docs/storage.md describes them for users.
+// Every path in the store. docs/reference/storage.md describes them for users.
 
 const RUN_FILES = {
   request: "request.json",
@@ -46,13 +45,11 @@ export const layout = {
   /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
   keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
     at("sessions", session, "keepers", id, file),
-  socket: (keeper: string): string => platform.socketAddress(stateFolder(), keeper),
   /** The ids of runs, oldest first: all of them, or those of one repository or folder. */
   history: (scope?: string): string => (scope === undefined ? at("history") : at("scopes", digest(scope), "history")),
   sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
   conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
   worktree: (session: string): string => at("worktrees", session),
-  lock: (path: string): string => at("scopes", digest(path), "lock"),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   /** What was dictated in a folder, and is not transcribed yet. */
   recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),
@@ -67,7 +64,6 @@ export const layout = {
   /** Marks something of another tool's as taken over. */
   imported: (what: string): string => at("imported", what),
   probe: (key: string): string => at("probes", `${digest(key)}.json`),
-  logins: (): string => at("logins.json"),
   expiry: (): string => at("expired"),
   latestLog: (): string => at("latest.log"),
 };

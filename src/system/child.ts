@@ -33,8 +33,7 @@ export interface Captured extends Exit {
 
 export interface Capture extends Place {
   timeoutMs: number;
-  /** A promise lets the program start up while its input is still being worked out. It must not reject. */
-  input?: string | Promise<string> | undefined;
+  input?: string | undefined;
   /** Ends the program as soon as its output is enough. */
   until?(output: Pick<Captured, "stdout" | "stderr">): boolean;
   keepStdinOpen?: boolean;
@@ -56,7 +55,7 @@ export async function capture(program: string, args: readonly string[], options:
       if (output[stream].length > 2 ** 26 || options.until?.(output)) kill();
     });
   }
-  void Promise.resolve(input).then((text) => child.stdin[options.keepStdinOpen ? "write" : "end"](text, encoding));
+  child.stdin[options.keepStdinOpen ? "write" : "end"](input, encoding);
   const timer = setTimeout(() => {
     output.timedOut = true;
     kill();

@@ -7,9 +7,9 @@ export interface GitOptions extends Pick<Capture, "input" | "signal"> {
 }
 
 // A repository's config and hooks may have been written by an agent, so none of their programs is run.
-const INERT = ["core.hooksPath=/dev/null", "core.fsmonitor=false"].flatMap((setting) => ["-c", setting]);
+const INERT = configured("core.hooksPath=/dev/null", "core.fsmonitor=false");
 // The store's folders are deep, and Git for Windows otherwise stops at 260 characters.
-const LONG_PATHS = process.platform === "win32" ? ["-c", "core.longpaths=true"] : [];
+const LONG_PATHS = process.platform === "win32" ? configured("core.longpaths=true") : [];
 
 /** Runs git. Its input and output are latin1, one character for each byte, since file names need not be UTF-8. */
 export function tryGit(args: readonly string[], { cwd, env, input, signal }: GitOptions): Promise<Captured> {
@@ -36,6 +36,17 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   throw new Error(timedOut ? "git took over two minutes" : `git failed: ${fromBytes(stderr).trim()}`);
 }
 
+/** The arguments that commit a tree under errand's name, whatever the user's config says of signing. */
+export function commitArguments(tree: string, parent?: string): string[] {
+  const identity = configured("user.name=errand", "user.email=errand@localhost");
+  return [...identity, "commit-tree", "--no-gpg-sign", "-m", "errand", ...(parent ? ["-p", parent] : []), tree];
+}
+
+/** Arguments that outrank every config file. */
+export function configured(...settings: string[]): string[] {
+  return settings.flatMap((setting) => ["-c", setting]);
+}
+
 /** The text of a name that git printed. */
 export function fromBytes(name: string): string {
   return Buffer.from(name, "latin1").toString();
@@ -48,4 +59,9 @@ export function toBytes(name: string): string {
 /** The items of `-z` output. */
 export function items(output: string): string[] {
   return output.split("\0").slice(0, -1);
+}
+
+/** Input for `-z`. */
+export function itemized(items: readonly string[]): string {
+  return items.map((item) => `${item}\0`).join("");
 }

@@ -1,22 +1,22 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { clearAddress, isAlive } from "../run/keeper/protocol.ts";
-import { layout } from "../store/layout.ts";
 import { append, listFolder, remove } from "./files.ts";
-import { newId } from "./ids.ts";
-import { claim } from "./lease.ts";
+import { stateFolder } from "./home.ts";
+import { digest, newId } from "./ids.ts";
+import { addressOf, clearAddress, isAlive, takeLease } from "./lease.ts";
 import { listen } from "./socket.ts";
 
-/** Does `work` while no other process holds this lock. It is a lease, so a holder that is killed frees it. */
-export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+/** Does `work` while no other process holds the lock for `path`. It is a lease, so a holder that is killed frees it. */
+export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
   const id = newId();
+  const folder = join(stateFolder(), "scopes", digest(path), "lock");
   const queue = join(folder, "queue");
-  const listening = listen(layout.socket(id), (socket) => socket.destroy());
+  const listening = listen(addressOf(id), (socket) => socket.destroy());
   try {
     // At once: until it has the lease, nothing else names this address.
     append(join(queue, id), "");
     await listening;
-    while (!(await claim(folder, id))) await sleep(10 + Math.random() * 30);
+    while (!(await takeLease(folder, id))) await sleep(10 + Math.random() * 30);
     await clearKilled(queue, id);
     return await work();
   } finally {

@@ -13,12 +13,6 @@ export async function within<T>(ms: number, promise: Promise<T>): Promise<T | un
   }
 }
 
-/** Like `Promise.all`, but it waits for both even after a failure, so that neither works on in a folder that is then removed. */
-export async function together<A, B>(a: A, b: B): Promise<[Awaited<A>, Awaited<B>]> {
-  await Promise.allSettled([a, b]);
-  return Promise.all([a, b]);
-}
-
 /** Pauses the whole thread, for code that cannot await. */
 export function block(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -1,11 +1,16 @@
 import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
 import type { Change } from "../core/receipt.ts";
-import { onDisk } from "./private-git-dir.ts";
+import { toBytes } from "../system/git.ts";
 
 const MOST_ENTRIES = 200_000;
 
 /** Files that are compared without reading them: each name, as bytes, with its size, times and mode. */
 export type Stamps = Map<string, string>;
+
+/** The path on disk of a name that git printed. */
+export function onDisk(root: string, name: string): Buffer {
+  return Buffer.from(`${toBytes(root)}/${name}`, "latin1");
+}
 
 export function statOf(root: string, name: string): Stats | undefined {
   try {

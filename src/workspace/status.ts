@@ -5,7 +5,7 @@ import { isReadable, type Stamps, stampOf, statOf } from "./stamps.ts";
 // Hashing and storing a larger file would take seconds, twice in every run.
 const LARGEST_READ = 16 * 2 ** 20;
 
-/** How a work tree differs from a shadow's index. Names are bytes. */
+/** How a work tree differs from a private index. Names are bytes. */
 export interface Status {
   /** Files to take the content of. */
   present: string[];
@@ -25,11 +25,8 @@ const FIELDS_BEFORE_NAME: Record<string, number> = { "1": 8, u: 10, "?": 1, "!":
  * One walk of the work tree. Not `git add -A`: that cannot skip a huge file, fails on a nested
  * repository with no commit, and runs git inside submodules, under their own config.
  */
-export async function statusOf(
-  shadow: PrivateGitDir,
-  root: string,
-  skipped: (name: string) => boolean,
-): Promise<Status> {
+export async function statusOf(git: PrivateGitDir, skipped: (name: string) => boolean): Promise<Status> {
+  const { root } = git;
   const flags = [
     "--porcelain=v2",
     "-z",
@@ -39,8 +36,8 @@ export async function statusOf(
     "--ignore-submodules=all",
   ];
   const status: Status = { present: [], gone: [], unread: new Map(), ignored: [], nested: [] };
-  // It leaves the index unlocked, for the `stage` that starts beside it.
-  for (const entry of items(await shadow.git(["--no-optional-locks", "status", ...flags]))) {
+  // Without the option it would write the whole index again.
+  for (const entry of items(await git.run(["--no-optional-locks", "status", ...flags]))) {
     const kind = entry.charAt(0);
     const name = entry.split(" ").slice(FIELDS_BEFORE_NAME[kind]).join(" ");
     const matchesIndex = kind === "1" && entry[3] === ".";
@@ -57,4 +54,29 @@ export async function statusOf(
     }
   }
   return status;
+}
+
+/** The submodules in the index, each with its commit, and the files whose flags hide their edits from git. */
+export async function specialEntries(
+  git: PrivateGitDir,
+): Promise<{ submodules: Map<string, string>; hidden: string[] }> {
+  const listing = await git.run(["ls-files", "-z", "-v", "--stage"]);
+  const links = [...listing.matchAll(/(?:^|\0). 160000 (\w+) \d\t([^\0]+)/g)];
+  const flagged = [...listing.matchAll(/(?:^|\0)([a-zS]) \d+ [^\t]+\t([^\0]+)/g)];
+  return {
+    submodules: new Map(links.map(([, commit = "", name = ""]) => [name, commit])),
+    // A file that a sparse checkout leaves out is not one that was deleted.
+    hidden: flagged.flatMap(([, flag = "", name = ""]) => (/s/i.test(flag) && !statOf(git.root, name) ? [] : name)),
+  };
+}
+
+/** Like `statusOf`, for an index that the user or an agent has had: first it clears the flags that would hide an edit. */
+export async function fullStatusOf(
+  git: PrivateGitDir,
+  skipped: (name: string) => boolean,
+): Promise<Status & { submodules: string[] }> {
+  const { submodules, hidden } = await specialEntries(git);
+  await git.updateIndex(["--no-assume-unchanged"], hidden);
+  await git.updateIndex(["--no-skip-worktree"], hidden);
+  return { ...(await statusOf(git, skipped)), submodules: [...submodules.keys()] };
 }

@@ -5,16 +5,16 @@ import { layout } from "../store/layout.ts";
 import { fromBytes } from "../system/git.ts";
 import { repositoryAt } from "../system/repository.ts";
 import { readApplyState } from "./apply-state.ts";
+import { withPrivateGitDir } from "./private-git-dir.ts";
 import { statOf, walk } from "./stamps.ts";
-import { statusOf } from "./status.ts";
-import { withPrivateGitDir } from "./trees.ts";
+import { specialEntries, statusOf } from "./status.ts";
 
 /** The work inside a worktree's submodules. No patch of the repository around them can carry it, so it exists only there. */
 export async function submoduleWork(session: string): Promise<Change[]> {
-  const ledger = readApplyState(layout.session(session, "ledger.json"));
-  if (!ledger || !existsSync(layout.worktree(session))) return [];
+  const state = readApplyState(layout.session(session, "ledger.json"));
+  if (!state || !existsSync(layout.worktree(session))) return [];
   const root = realpathSync.native(layout.worktree(session));
-  const names = await workIn(root, ledger.base, layout.session(session, "objects"), true);
+  const names = await workIn(root, state.base, layout.session(session, "objects"), true);
   return names.map((name) => ({ path: fromBytes(name), status: "modified", added: null, removed: null }));
 }
 
@@ -23,15 +23,15 @@ async function workIn(root: string, tree: string, objects: string | undefined, i
   const repository = await repositoryAt(root);
   const everything = (): string[] => (isOuter ? [] : [...walk(root, undefined).keys()]);
   if (!repository) return everything();
-  return withPrivateGitDir({ root, repository, objects }, async (shadow) => {
+  return withPrivateGitDir({ root, repository, objects }, async (git) => {
     // The agent may have put some other repository there.
-    if ((await shadow.tryGit(["read-tree", "--reset", "-i", tree])).code !== 0) return everything();
+    if ((await git.tryRun(["read-tree", "--reset", "-i", tree])).code !== 0) return everything();
     const names: string[] = [];
     if (!isOuter) {
-      const { present, gone, unread, nested } = await statusOf(shadow, root, () => false);
+      const { present, gone, unread, nested } = await statusOf(git, () => false);
       names.push(...present, ...gone, ...unread.keys(), ...nested);
     }
-    for (const [name, commit] of (await shadow.oddities()).submodules) {
+    for (const [name, commit] of (await specialEntries(git)).submodules) {
       if (!statOf(root, name)?.isDirectory()) continue;
       const inside = await workIn(join(root, fromBytes(name)), commit, undefined, false);
       names.push(...inside.map((each) => `${name}/${each}`));

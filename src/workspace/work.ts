@@ -3,14 +3,15 @@ import { Failure } from "../core/failure.ts";
 import type { Change } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import { type RunRecord, readRun } from "../store/runs.ts";
-import { overlaid, stepsBetween } from "./apply/obstacles.ts";
-import { type ApplyState, decoded, liveTree, readApplyState, withLedger } from "./apply-state.ts";
+import { type ApplyState, readApplyState, withTreesOf } from "./apply-state.ts";
+import { liveTree } from "./live-tree.ts";
+import { compareTrees, decoded, overlaid, stepsBetween } from "./trees.ts";
 
 /** The work that a run's `diff`, `apply`, `undo` and `review` are about. */
 export interface Work {
   record: RunRecord;
   file: string;
-  ledger: ApplyState;
+  state: ApplyState;
 }
 
 export interface Patch {
@@ -21,7 +22,7 @@ export interface Patch {
   tip: string;
 }
 
-function ledgerFileOf({ draft }: RunRecord): string {
+function stateFileOf({ draft }: RunRecord): string {
   return draft.workspace.worktree
     ? layout.session(draft.session, "ledger.json")
     : join(layout.run(draft.run, "snapshot"), "ledger.json");
@@ -39,34 +40,33 @@ export function authorOf(record: RunRecord): RunRecord {
 
 /** Undefined for a run that changed no file's content. */
 export function workOf(record: RunRecord): Work | undefined {
-  const file = ledgerFileOf(record);
-  const ledger = readApplyState(file);
-  return ledger && { record, file, ledger };
+  const file = stateFileOf(record);
+  const state = readApplyState(file);
+  return state && { record, file, state };
 }
 
 /** For a worktree, all that its session has not applied; for a run in place, what changed during it. */
-export async function patchOf({ record, file, ledger }: Work): Promise<Patch> {
-  const tip = ledger.tip ?? (await liveTree({ id: record.draft.session }, ledger));
-  const base = ledger.tip === null ? ledger.base : (ledger.applied[0]?.base ?? ledger.base);
-  return withLedger(file, ledger, async (shadow) => {
-    const prefixes = [`--src-prefix=a/${ledger.prefix}`, `--dst-prefix=b/${ledger.prefix}`];
+export async function patchOf({ record, file, state }: Work): Promise<Patch> {
+  const tip = state.tip ?? (await liveTree({ id: record.draft.session }, state));
+  const base = state.tip === null ? state.base : (state.applied[0]?.base ?? state.base);
+  return withTreesOf(file, state, async (git) => {
+    const prefixes = [`--src-prefix=a/${state.prefix}`, `--dst-prefix=b/${state.prefix}`];
     const [patch, changes] = await Promise.all([
-      shadow.git(["diff-tree", "-r", "-p", "-M", "--binary", "--no-ext-diff", "--no-textconv", ...prefixes, base, tip]),
-      shadow.compare(base, tip),
+      git.run(["diff-tree", "-r", "-p", "-M", "--binary", "--no-ext-diff", "--no-textconv", ...prefixes, base, tip]),
+      compareTrees(git, base, tip),
     ]);
-    return { patch: Buffer.from(patch, "latin1"), changes: decoded(changes, ledger.prefix), tip };
+    return { patch: Buffer.from(patch, "latin1"), changes: decoded(changes, state.prefix), tip };
   });
 }
 
 /** Whether the work still ends in this tree: the worktree is unchanged or, in place, the files that the run touched. */
-export async function isCurrent({ record, file, ledger }: Work, tip: string): Promise<boolean> {
-  if (ledger.tip === null) return (await liveTree({ id: record.draft.session }, ledger)) === tip;
-  return withLedger(file, ledger, async (shadow) => {
-    const steps = await stepsBetween(shadow, ledger.applied[0]?.base ?? ledger.base, tip);
+export async function isCurrent({ record, file, state }: Work, tip: string): Promise<boolean> {
+  if (state.tip === null) return (await liveTree({ id: record.draft.session }, state)) === tip;
+  return withTreesOf(file, state, async (git) => {
+    const steps = await stepsBetween(git, state.applied[0]?.base ?? state.base, tip);
     return (
       (await overlaid(
-        shadow,
-        ledger.root,
+        git,
         tip,
         steps.map(({ name }) => name),
       )) === tip

@@ -79,20 +79,6 @@ test.for([
   }
 });
 
-test("a glance takes a reused id for the stranger that had it, and the next exact look does not", (context) => {
-  context.skip(process.platform !== "linux", "needs /proc");
-  const child = spawn("sleep", ["60"], { env: { PATH: process.env.PATH, MARK: "1" }, stdio: "ignore" });
-  context.onTestFinished(() => child.kill());
-  const look = (stranger, isGlance) =>
-    processTable({ strangers: new Map([[child.pid, stranger]]), isGlance, before: 0 }).find(
-      ({ pid }) => pid === child.pid,
-    );
-
-  const glimpsed = look({ pid: child.pid, stamp: 1, carries: () => false }, true);
-
-  expect([glimpsed.carries("MARK"), look(glimpsed, false).carries("MARK")]).toEqual([false, true]);
-});
-
 test("a BSD process listing gives identities and markers, and leaves zombies out", () => {
   const [agent, ...others] = parsePs(
     " 501     1   501 Ss   Fri Jan  1 09:00:01 2027     node agent.js HOME=/h MARK=1\n 502   501   501 Z    Fri Jan  1 09:00:02 2027     (sh)\n",

@@ -106,7 +106,7 @@ test("an apply that is killed at any step is all or nothing by the next command"
     direction: "apply",
     root: lab.workspace,
     session,
-    ledger: join(lab.env.ERRAND_HOME, "sessions", session, "ledger.json"),
+    file: join(lab.env.ERRAND_HOME, "sessions", session, "ledger.json"),
   };
   const states = [];
 

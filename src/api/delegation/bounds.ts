@@ -6,7 +6,7 @@ import { existingFolder, type Intent } from "../../run/resolve.ts";
 import { type RunRecord, readRun } from "../../store/runs.ts";
 import { readSession } from "../../store/sessions.ts";
 import { absolute, destinationOf, isInside, rootOf } from "../../system/paths.ts";
-import { pathsOf } from "../../workspace/apply-state.ts";
+import { pathsOf } from "../../workspace/trees.ts";
 import { recordOf } from "../runs.ts";
 
 /** What the person has granted a calling model. */

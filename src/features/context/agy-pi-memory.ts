@@ -32,7 +32,7 @@ export async function importAgyPiMemory(memory: Memory, mask: Mask): Promise<str
         ),
       ),
     ];
-    return await withLock(layout.lock(marker), () =>
+    return await withLock(marker, () =>
       memory.locked(() => {
         if (existsSync(marker)) return [];
         const own = memory.facts();

@@ -36,13 +36,13 @@ async function branchOf(root: string, { head }: Repository): Promise<string> {
   return fromBytes(stdout).trim() || `none; detached at ${head?.slice(0, 12)}`;
 }
 
-/** Through a shadow: a plain `git status` runs the repository's filters, and rewrites its index. */
+/** Through a private git directory: a plain `git status` runs the repository's filters, and rewrites its index. */
 async function changedFiles(root: string, repository: Repository, signal?: AbortSignal): Promise<string[] | undefined> {
   const store = layout.temporary(`context-${newId()}`);
   const status = ["status", "--porcelain", "-z", "--untracked-files=normal", "--no-renames", "--ignore-submodules=all"];
   try {
-    const shadow = PrivateGitDir.create(store, root, repository);
-    const { code, stdout } = await withTimeLimit(STATUS_MS, signal, (stop) => shadow.tryGit(status, stop));
+    const git = PrivateGitDir.create(store, root, repository);
+    const { code, stdout } = await withTimeLimit(STATUS_MS, signal, (stop) => git.tryRun(status, stop));
     return code === 0 ? items(stdout) : undefined;
   } finally {
     remove(store);

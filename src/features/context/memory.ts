@@ -41,7 +41,7 @@ export class Memory {
   }
 
   locked<T>(work: () => T): Promise<T> {
-    return withLock(layout.lock(this.file), async () => work());
+    return withLock(this.file, async () => work());
   }
 
   clear(): Promise<void> {

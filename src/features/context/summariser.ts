@@ -22,7 +22,7 @@ if (died) {
 } else {
   greet({});
   // One at a time, or the later would overwrite what the earlier had learnt.
-  withLock(layout.lock(layout.memory(memory.project, "turns")), summarise)
+  withLock(layout.memory(memory.project, "turns"), summarise)
     .catch((error) => memory.warn("summary", summaryFailed(error)))
     // A retry that was overtaken by the time limit would otherwise hold the process.
     .finally(() => process.exit());

@@ -4,7 +4,6 @@ import type { Signal } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { passedThrough } from "../../system/memory.ts";
 import { deferred } from "../../system/timing.ts";
-import { loadEncoders } from "../../workspace/objects.ts";
 import type { Job } from "../job.ts";
 import type { Listener } from "./process.ts";
 
@@ -73,8 +72,6 @@ export class TurnListener implements Listener {
         this.#advanced();
         this.ranCommands ||= signal.kind !== "read" && signal.kind !== "edit";
         recorder.record(signal);
-        // While the agent goes back to its model, so that the receipt need not wait for them.
-        if (signal.kind !== "read") loadEncoders();
         break;
       case "agent":
         this.#identified(signal);

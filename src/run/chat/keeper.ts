@@ -5,7 +5,7 @@ import { layout } from "../../store/layout.ts";
 import { readRun, storedReceipt } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
 import { newId } from "../../system/ids.ts";
-import { leaseHolder, takeLease } from "../../system/lease.ts";
+import { addressOf, leaseHolder, takeLease } from "../../system/lease.ts";
 import { listen } from "../../system/socket.ts";
 import type { Job } from "../job.ts";
 import { type Reply, tell } from "../keeper/protocol.ts";
@@ -29,13 +29,13 @@ export class Seat {
 
   /** Takes the session over from an idle keeper. Throws if one is at work. */
   async take(): Promise<void> {
-    this.#server = await listen(layout.socket(this.keeper), (socket) => {
+    this.#server = await listen(addressOf(this.keeper), (socket) => {
       this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
       void serve(socket, this.#jobs, (order, job) => this.#answer(order, job));
     });
     const limit = Date.now() + HANDOVER_MS;
-    while (!(await takeLease(this.#session, this.keeper))) {
-      const holder = leaseHolder(this.#session);
+    while (!(await takeLease(layout.session(this.#session, "leases"), this.keeper))) {
+      const holder = leaseHolder(layout.session(this.#session, "leases"));
       const busy = runsOf(this.#session).find((run) => !storedReceipt(run) && readRun(run)?.keeper === holder);
       if (busy) {
         throw new Failure("unsupported", `The session is in use by run ${busy}.`, {

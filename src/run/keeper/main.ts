@@ -3,7 +3,7 @@ import { layout } from "../../store/layout.ts";
 import { greet } from "../../system/detached.ts";
 import { replace } from "../../system/files.ts";
 import { explainDenial } from "../../system/host.ts";
-import { takeLease } from "../../system/lease.ts";
+import { addressOf, takeLease } from "../../system/lease.ts";
 import { listen } from "../../system/socket.ts";
 import { clearKeeper, recover, recoverOthers } from "../recovery.ts";
 import { Keeper } from "./keeper.ts";
@@ -26,8 +26,8 @@ async function open(): Promise<void> {
   });
   try {
     let keeper: Keeper | undefined;
-    await listen(layout.socket(id), (socket) => void (keeper ? keeper.serve(socket) : socket.destroy()));
-    if (!(await takeLease(session, id))) leave({ leased: false });
+    await listen(addressOf(id), (socket) => void (keeper ? keeper.serve(socket) : socket.destroy()));
+    if (!(await takeLease(layout.session(session, "leases"), id))) leave({ leased: false });
     keeper = new Keeper(session, id, recoverOthers(session, id));
     for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) {
       process.on(signal, () =>

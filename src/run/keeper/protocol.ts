@@ -1,12 +1,10 @@
 import type { Approval } from "../../core/event.ts";
 import type { Problem } from "../../core/failure.ts";
-import { layout } from "../../store/layout.ts";
-import { remove } from "../../system/files.ts";
+import { addressOf } from "../../system/lease.ts";
 import { firstMessage, reach, sendMessage } from "../../system/socket.ts";
 import type { Plan } from "../preflight.ts";
 
-// One connection carries one JSON line to a keeper, and one back. Each keeper has an address of its
-// own, never reused, so a connection that succeeds proves that this very keeper is alive.
+// One connection carries one JSON line to a keeper, and one back.
 
 export type Message =
   | { op: "submit"; release: string; plan: Plan }
@@ -34,23 +32,12 @@ export interface Greeting {
 
 /** A keeper's reply, or undefined if it is gone. */
 export async function tell(keeper: string, message: Message): Promise<Reply | undefined> {
-  const socket = await reach(layout.socket(keeper));
+  const socket = await reach(addressOf(keeper));
   if (!socket) return undefined;
   sendMessage(socket, message);
   const reply = await firstMessage<Reply>(socket);
   socket.destroy();
   return reply;
-}
-
-export async function isAlive(keeper: string): Promise<boolean> {
-  const socket = await reach(layout.socket(keeper));
-  socket?.destroy();
-  return socket !== undefined;
-}
-
-/** A socket's file outlives its listener. A named pipe does not. */
-export function clearAddress(listener: string): void {
-  if (process.platform !== "win32") remove(layout.socket(listener));
 }
 
 /** The variable that marks every process which a keeper's agents start. */

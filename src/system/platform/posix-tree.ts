@@ -14,7 +14,6 @@ export class PosixTree implements Tree {
   readonly #foreground: boolean;
   #known: Set<string>;
   #helpers: Set<string>;
-  #strangers = new Map<number, Process>();
   readonly #before: number;
 
   constructor(marker: string, root: Root | undefined, foreground: boolean) {
@@ -29,11 +28,11 @@ export class PosixTree implements Tree {
   }
 
   observe(): void {
-    this.#members(true);
+    this.#members();
   }
 
   adoptAll(): void {
-    this.#helpers = new Set(this.#members(true).map(identity));
+    this.#helpers = new Set(this.#members().map(identity));
   }
 
   async hasLeftovers(isolated: boolean, settlingMs: number): Promise<boolean> {
@@ -69,9 +68,8 @@ export class PosixTree implements Tree {
     return false;
   }
 
-  #members(isGlance = false): Process[] {
-    const skipped = { strangers: this.#strangers, isGlance, before: this.#before };
-    const table = processTable(skipped).filter(({ pid }) => pid !== process.pid);
+  #members(): Process[] {
+    const table = processTable(this.#before).filter(({ pid }) => pid !== process.pid);
     const members = new Set(table.filter((each) => this.#known.has(identity(each)) || each.carries(this.#marker)));
     // A set's iterator also visits what is added on the way.
     for (const member of members) {
@@ -83,16 +81,8 @@ export class PosixTree implements Tree {
       }
     }
     this.#known = new Set([...members].map(identity));
-    // No process can join a tree that it was not born into.
-    const strangers = table.filter((each) => !members.has(each));
-    this.#strangers = new Map(strangers.map((each) => [each.pid, each.started ? asStranger(each) : each]));
     return [...members];
   }
-}
-
-/** All that is kept of one: its parent's and its session's ids may be reused, and its environment is large. */
-function asStranger({ pid, stamp }: Process): Process {
-  return { pid, stamp, parent: 0, session: 0, started: "", carries: () => false };
 }
 
 function identity({ pid, started }: Root): string {

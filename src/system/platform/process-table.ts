@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { block } from "../timing.ts";
 
 /** Bounds each wait for /proc to hold still. */
@@ -15,29 +15,17 @@ export interface Process {
   started: string;
   /** Whether its environment sets this variable. */
   carries(name: string): boolean;
-  /** That of its folder in /proc, which a later process with its id would not have. */
-  stamp?: number | undefined;
 }
 
-/** What need not be read. Every run looks at all the processes, so with many at once this is most of their cost. */
-export interface Skipped {
-  /** The processes that an earlier look found to be of no interest, by their ids. */
-  strangers: ReadonlyMap<number, Process>;
-  /** Takes a stranger's id for that stranger. Its stamp is kept, so a later, exact look still finds an id that was reused. */
-  isGlance: boolean;
-  /** The environment of whatever started before this. */
-  before: number;
-}
-
-/** Every living process. Zombies are left out: they are already dead. */
-export function processTable(skipped: Skipped = { strangers: new Map(), isGlance: false, before: 0 }): Process[] {
+/** Every living process, without the environment of those that started `before`. Zombies are already dead. */
+export function processTable(before = 0): Process[] {
   if (process.platform !== "linux") return fromPs(["-ax"]);
   const table: Process[] = [];
   const listed = new Set<string>();
   // One that was listed but has ended may have forked first, as a daemon does, so the list is then taken again.
   for (let round = 0, hasEnded = true; hasEnded && round < MOST_TRIES; round++) {
     const fresh = readdirSync("/proc").filter((name) => /^\d/.test(name) && !listed.has(name));
-    const living = fresh.flatMap((name) => look(Number(name), skipped) ?? []);
+    const living = fresh.flatMap((name) => look(Number(name), before) ?? []);
     for (const name of fresh) listed.add(name);
     table.push(...living);
     hasEnded = living.length < fresh.length;
@@ -49,13 +37,9 @@ export function startTimeOf(pid: number): string {
   return (process.platform === "linux" ? fromProc(pid) : fromPs(["-p", String(pid)])[0])?.started ?? "";
 }
 
-function look(pid: number, { strangers, isGlance, before }: Skipped): Process | undefined {
-  const stranger = strangers.get(pid);
-  const stamp = isGlance && stranger ? stranger.stamp : stampOf(pid);
-  if (stamp !== undefined && stranger?.stamp === stamp) return stranger;
-  const glimpse = fromProc(pid);
-  const whole = glimpse && Number(glimpse.started) >= before ? fromProc(pid, environmentOf(pid)) : glimpse;
-  return whole && { ...whole, stamp };
+function look(pid: number, before: number): Process | undefined {
+  const found = fromProc(pid);
+  return found && Number(found.started) >= before ? fromProc(pid, environmentOf(pid)) : found;
 }
 
 /** `environment` is read first: it counts only if the process outlived that. */
@@ -94,16 +78,6 @@ function statOf(pid: number): string[] {
   const stat = readProc(pid, "stat") ?? "";
   // The name in brackets may itself hold spaces and brackets.
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-}
-
-function stampOf(pid: number): number | undefined {
-  try {
-    // Where /proc is emulated, the inode may follow from the id alone, so the time that it was made is added.
-    const { ino, ctimeMs } = statSync(`/proc/${pid}`);
-    return ino + ctimeMs;
-  } catch {
-    return undefined;
-  }
 }
 
 function readProc(pid: number, file: string): string | undefined {

@@ -4,12 +4,11 @@ import { layout } from "../../store/layout.ts";
 import { errorCode, ifPresent, makeFolder, readRecord, remove, replace } from "../../system/files.ts";
 import { retryOnFileLock } from "../../system/retry.ts";
 import { readApplyState } from "../apply-state.ts";
-import { onDisk } from "../private-git-dir.ts";
-import { statOf } from "../stamps.ts";
+import { onDisk, statOf } from "../stamps.ts";
 
 /**
  * Makes a write of many files all or nothing. The journal holds each file as it was and as it will
- * be, before any is touched. Writing the ledger commits; until then, recovery puts everything back.
+ * be, before any is touched. Writing the `ApplyState` commits; until then, recovery puts everything back.
  */
 export class WriteJournal {
   /** The folders of the two versions. A name that is missing from one does not exist in that version. */
@@ -51,7 +50,7 @@ export class WriteJournal {
     return undefined;
   }
 
-  /** Ends a write: keeps it if its ledger has it, and otherwise undoes it. It can itself be cut short and run again. */
+  /** Ends a write: keeps it if its `ApplyState` has it, and otherwise undoes it. It can itself be cut short and run again. */
   close(): void {
     const entry = readRecord<Entry>(this.#record);
     if (entry && readApplyState(entry.ledger)?.transfer !== entry.id) {
@@ -94,6 +93,7 @@ export class WriteJournal {
 
 interface Entry {
   id: string;
+  /** The file of the `ApplyState`. */
   ledger: string;
   names: string[];
 }

@@ -1,18 +1,18 @@
 import { problemOf } from "../../core/failure.ts";
 import { greet } from "../../system/detached.ts";
 import { explainDenial } from "../../system/host.ts";
-import { type Order, rollBackTransfer, transfer } from "./transfer.ts";
+import { rollBackTransfer, type TransferRequest, transfer } from "./transfer.ts";
 
 // The process of one apply or undo. It is detached, so that killing its caller cannot cut it short;
 // if it is killed itself, it is run again with `--died`, and takes back what it had written.
 
 const [argument = "{}", died] = process.argv.slice(2);
-const order: Order = JSON.parse(argument);
+const request: TransferRequest = JSON.parse(argument);
 
 if (died) {
-  void rollBackTransfer(order.root);
+  void rollBackTransfer(request.root);
 } else {
-  transfer(order).then(
+  transfer(request).then(
     (changes) => greet({ changes }),
     (error) => greet({ problem: problemOf(explainDenial(error)) }),
   );

@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareStamps, isReadable, stampOf, walk } from "../stamps.ts";
+import { compareTrees } from "../trees.ts";
 import type { Found, Site } from "./snapshot.ts";
 
 // Reading a file's content buys its line counts, and costs some hundred times its stamp.
@@ -20,20 +21,16 @@ export async function snapshotFolder(site: Site): Promise<FolderSnapshot> {
   const stamps = [...files].map(([name, stats]): [string, string] => [name, stampOf(stats)]);
   const read = affordable(site.root, files);
   try {
-    const shadow = PrivateGitDir.create(site.store, site.root);
-    await shadow.stage({ present: read, gone: [] });
-    return { ...site, kind: "folder", stamps, tree: await shadow.writeTree(), read };
+    const git = PrivateGitDir.create(site.store, site.root);
+    await git.stage({ present: read, gone: [] });
+    return { ...site, kind: "folder", stamps, tree: await git.writeTree(), read };
   } catch {
     // Without git, the stamps still say which files changed.
     return { ...site, kind: "folder", stamps, tree: null, read: [] };
   }
 }
 
-export async function folderChanges(
-  snapshot: FolderSnapshot,
-  index: string,
-  isExcluded: (name: string) => boolean,
-): Promise<Found> {
+export async function folderChanges(snapshot: FolderSnapshot, isExcluded: (name: string) => boolean): Promise<Found> {
   const { root, store, skipped, tree } = snapshot;
   const files = walk(root, skipped);
   const touched = compareStamps(
@@ -52,10 +49,10 @@ export async function folderChanges(
       return stats ? [[path, stats]] : [];
     }),
   );
-  const shadow = new PrivateGitDir(store, root).fork(index);
-  await shadow.stage({ present, gone });
-  const after = await shadow.writeTree();
-  const read = await shadow.compare(tree, after);
+  const git = new PrivateGitDir(store, root).fork();
+  await git.stage({ present, gone });
+  const after = await git.writeTree();
+  const read = await compareTrees(git, tree, after);
   const exact = new Set([...present, ...gone]);
   const changes = [...read, ...touched.filter(({ path }) => !exact.has(path))];
   return { changes, warnings: [], trees: { before: tree, after } };

@@ -3,12 +3,11 @@ import { mention } from "../../core/printable.ts";
 import type { Change } from "../../core/receipt.ts";
 import { listFolder } from "../../system/files.ts";
 import { fromBytes, toBytes } from "../../system/git.ts";
-import { newId } from "../../system/ids.ts";
 import type { Repository } from "../../system/repository.ts";
 import { PrivateGitDir, type Staging } from "../private-git-dir.ts";
 import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "../stamps.ts";
-import { type Status, statusOf } from "../status.ts";
-import { survey } from "../trees.ts";
+import { fullStatusOf, type Status, statusOf } from "../status.ts";
+import { compareTrees } from "../trees.ts";
 import type { Found, Site } from "./snapshot.ts";
 
 type Stored = [name: string, stamp: string][];
@@ -16,7 +15,7 @@ type Stored = [name: string, stamp: string][];
 export interface RepositorySnapshot extends Site {
   kind: "repository";
   takenAt: number;
-  /** Null while the shadow's index stands for it: a run that changes nothing never needs it. */
+  /** Null while the private index stands for it: a run that changes nothing never needs it. */
   tree: string | null;
   unread: Stored;
   ignoredFiles: Stored;
@@ -32,13 +31,9 @@ export interface RepositorySnapshot extends Site {
 export async function snapshotRepository(site: Site, repository: Repository): Promise<RepositorySnapshot> {
   const { root, store } = site;
   const takenAt = Date.now();
-  const shadow = PrivateGitDir.create(store, root, repository);
-  const status = await survey(
-    shadow,
-    root,
-    (name) => isUnder(name, site.skipped),
-    ({ present, gone, unread }) => ({ present, gone: [...gone, ...unread.keys()] }),
-  );
+  const git = PrivateGitDir.create(store, root, repository);
+  const status = await fullStatusOf(git, (name) => isUnder(name, site.skipped));
+  await git.stage({ present: status.present, gone: [...status.gone, ...status.unread.keys()] });
   return {
     ...site,
     kind: "repository",
@@ -56,23 +51,21 @@ export async function snapshotRepository(site: Site, repository: Repository): Pr
 /** What changed since the snapshot, and the repositories that have appeared inside it. */
 export async function repositoryChanges(
   snapshot: RepositorySnapshot,
-  index: string,
   isExcluded: (name: string) => boolean,
 ): Promise<Found & { born: string[] }> {
   const { root, store, nested } = snapshot;
   // The first index goes on, so that a file which the agent newly ignored is not taken for deleted.
-  const shadow = new PrivateGitDir(store, root).fork(index);
+  const git = new PrivateGitDir(store, root).fork();
   const isSkipped = (name: string): boolean =>
     isExcluded(name) || [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder));
-  const sorting = statusOf(shadow, root, isSkipped).then((status) => setAsideKnown(snapshot, status));
-  const { changes: exact, trees } = await measure(snapshot, shadow, sorting);
-  const status = await sorting;
+  const status = setAsideKnown(snapshot, await statusOf(git, isSkipped));
+  const { changes: exact, trees } = await measure(snapshot, git, status);
   const unreadBefore: Stamps = new Map(snapshot.unread);
   const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
 
   // Files that have become too large to read.
   const fresh = [...status.unread.keys()].filter((name) => !unreadBefore.has(name) && !ignoredBefore.has(name));
-  const tracked = fresh.length > 0 ? new Set((await shadow.git(["ls-files", "-z"])).split("\0")) : undefined;
+  const tracked = fresh.length > 0 ? new Set((await git.run(["ls-files", "-z"])).split("\0")) : undefined;
   const large = fresh.map(
     (path): Change => ({ path, status: tracked?.has(path) ? "modified" : "added", added: null, removed: null }),
   );
@@ -101,25 +94,17 @@ export async function repositoryChanges(
 
 /** The tree that a snapshot recorded. */
 export async function treeOf({ tree, store }: RepositorySnapshot): Promise<string> {
-  return tree ?? new PrivateGitDir(store, store).fork(`index.${newId()}`).writeTree();
+  return tree ?? new PrivateGitDir(store, store).fork().writeTree();
 }
 
 async function measure(
   snapshot: RepositorySnapshot,
-  shadow: PrivateGitDir,
-  files: Promise<Staging>,
+  git: PrivateGitDir,
+  files: Staging,
 ): Promise<Omit<Found, "warnings">> {
-  const staged = shadow.stage(files);
-  const isEmpty = await files.then(
-    ({ present, gone }) => present.length + gone.length === 0,
-    () => true,
-  );
-  if (isEmpty) return staged.then(() => ({ changes: [] }));
-  // Starting a process blocks this thread, so the one that is waiting gets its paths first.
-  await new Promise(setImmediate);
-  // Writing a tree blocks it too, so both wait until `compare` has started its process.
-  const [before, after] = [Promise.resolve(snapshot).then(treeOf), staged.then(() => shadow.writeTree())];
-  return { changes: await shadow.compare(before, after), trees: { before: await before, after: await after } };
+  if (files.present.length + files.gone.length === 0) return { changes: [] };
+  const [before, after] = await Promise.all([treeOf(snapshot), git.stage(files).then(() => git.writeTree())]);
+  return { changes: await compareTrees(git, before, after), trees: { before, after } };
 }
 
 /** Takes out of `present` the files that were there all along: one that the agent stopped ignoring is not one that it added. */

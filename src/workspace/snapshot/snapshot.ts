@@ -8,15 +8,16 @@ import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
 import { destinationOf, isInside, rootOf, slashed } from "../../system/paths.ts";
 import { repositoryAt } from "../../system/repository.ts";
-import { type ApplyState, decoded, writeApplyState } from "../apply-state.ts";
+import { type ApplyState, writeApplyState } from "../apply-state.ts";
 import { PrivateGitDir } from "../private-git-dir.ts";
+import { compareTrees, decoded } from "../trees.ts";
 import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
 import { isUnder, type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
 
 /** One folder that is watched by one method. */
 export interface Site {
   root: string;
-  /** The folder of its shadow. */
+  /** Its private git directory. */
   store: string;
   /** What goes before each of its paths in a receipt. */
   prefix: string;
@@ -58,7 +59,7 @@ export async function takeSnapshot(folder: string, { path, root, addDirs }: Work
 }
 
 /**
- * The changes since `takeSnapshot`, but for `excluded` paths, with a ledger of them in `folder`.
+ * The changes since `takeSnapshot`, but for `excluded` paths, with their `ApplyState` in `folder`.
  * They are null, with a warning, if they cannot be known; and none if no snapshot was taken.
  */
 export async function changesSince(
@@ -69,13 +70,13 @@ export async function changesSince(
   try {
     if (snapshot && "failure" in snapshot) throw new Error(snapshot.failure);
     const found: Found[] = [];
-    let ledger: ApplyState | undefined;
+    let state: ApplyState | undefined;
     for (const part of snapshot?.parts ?? []) {
       const results = await compare(part, folder, excluded);
-      ledger ??= ledgerOf(part, results[0]?.trees);
+      state ??= applyStateOf(part, results[0]?.trees);
       found.push(...results);
     }
-    if (ledger) writeApplyState(join(folder, "ledger.json"), ledger);
+    if (state) writeApplyState(join(folder, "ledger.json"), state);
     else remove(join(folder, "ledger.json"));
     return {
       changes: found.flatMap(({ changes }) => changes).sort((a, b) => (a.path < b.path ? -1 : 1)),
@@ -103,7 +104,7 @@ export function stateInside(root: string): (name: string) => boolean {
 }
 
 /** Work done in place counts as applied already. */
-function ledgerOf({ root, prefix, kind, store }: Part, trees: Found["trees"]): ApplyState | undefined {
+function applyStateOf({ root, prefix, kind, store }: Part, trees: Found["trees"]): ApplyState | undefined {
   if (!trees || trees.before === trees.after || isAbsolute(prefix)) return undefined;
   const { before, after } = trees;
   const objects = `${basename(store)}/objects`;
@@ -150,15 +151,14 @@ function siteOf(root: string, folder: string, base: string): Site {
 
 async function compare(part: Part, folder: string, excluded: ReadonlySet<string>): Promise<Found[]> {
   const isExcluded = (name: string): boolean => excluded.size > 0 && excluded.has(part.prefix + fromBytes(name));
-  const index = `index.${newId()}`;
   const vanished = !existsSync(part.root) && (part.kind === "folder" ? part.tree : await treeOf(part));
   if (vanished) {
-    const empty = new PrivateGitDir(part.store, part.store, index);
-    const changes = await empty.compare(vanished, empty.writeTree());
+    const empty = new PrivateGitDir(part.store, part.store, "index.empty");
+    const changes = await compareTrees(empty, vanished, await empty.writeTree());
     return [located({ changes, warnings: [] }, part.prefix)];
   }
-  if (part.kind === "folder") return [located(await folderChanges(part, index, isExcluded), part.prefix)];
-  const { born, ...found } = await repositoryChanges(part, index, isExcluded);
+  if (part.kind === "folder") return [located(await folderChanges(part, isExcluded), part.prefix)];
+  const { born, ...found } = await repositoryChanges(part, isExcluded);
   const all = [located(found, part.prefix)];
   for (const name of born.map(fromBytes)) {
     // A repository that the run created: everything in it is new.
