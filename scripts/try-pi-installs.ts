@@ -1,15 +1,16 @@
-// Installs errand into the real pi from a git URL and from a folder, and has pi's model call a tool each time.
+// Installs errand into the real pi with each command that the manual shows, and has pi's model call a tool each time.
 // pi fetches errand's dependencies from the npm registry.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { findProgram } from "../src/system/paths.ts";
 import { installAgy } from "../test/lab/agy.ts";
 import { CHECKOUT, prepareCheckout } from "../test/lab/checkout.ts";
 import { openLab } from "../test/lab/lab.ts";
+import { PI_INSTALLS } from "../test/manual/elsewhere.ts";
+import { bringNpm } from "../test/manual/shell.ts";
 
 const checkout = prepareCheckout();
 const lab = await openLab(checkout.root, { agents: ["pi"] });
@@ -27,9 +28,7 @@ try {
   exec("git", "clone", "--quiet", "--bare", "--no-local", CHECKOUT, repository);
   exec("git", "-C", repository, "update-server-info");
   await once(server.listen(0, "127.0.0.1"), "listening");
-  // A copy, since the lab's user may not be able to read this one's.
-  exec("cp", "-a", join(realpathSync(findProgram(["npm"], process.env)), "../.."), join(lab.dir, "npm"));
-  symlinkSync(join(lab.dir, "npm/bin/npm-cli.js"), join(lab.bin, "npm"));
+  bringNpm(lab);
   const { NODE_EXTRA_CA_CERTS } = process.env;
   const online = {
     PI_OFFLINE: undefined,
@@ -38,17 +37,24 @@ try {
     NODE_EXTRA_CA_CERTS,
   };
 
-  const source = `git:http://127.0.0.1:${server.address().port}/team/errand`;
-  await pi(["install", source], online);
-  await tryTool("pi install git:…");
+  const team = `http://127.0.0.1:${server.address().port}/team`;
+  await sh(`echo /errand >> .git/info/exclude; git clone --quiet ${team}/errand`);
+  await sh("cd errand && npm install --omit=dev", online);
 
-  const folder = join(lab.dir, "folder");
-  lab.sh(`cp -a "$(dirname "$(find ~/.pi/agent/git -name biome.json -not -path '*/node_modules/*')")" ${folder}`);
-  await pi(["remove", source]);
-  await pi(["install", folder]);
-  await tryTool("pi install FOLDER");
+  for (const shown of PI_INSTALLS) {
+    const command = shown.replace("HOST/OWNER", team);
+    if (command.startsWith("pi install ")) {
+      await sh(command, online);
+      await tryTool("pi");
+      await sh(command.replace("install", "remove"));
+    } else {
+      await tryTool(command);
+    }
+    assert.doesNotMatch(await callTool("pi"), /heard: hello/, "The extension is still there for the next command.");
+    console.log(`${shown}: pi's model called agy`);
+  }
 
-  lab.sh(`rm -r ${folder}/node_modules ${folder}/dist`);
+  await sh("pi install ./errand; rm -r errand/node_modules errand/dist");
   assert.match((await lab.spawn("pi", ["-p", "hello"]).done).stderr, /npm install --omit=dev/);
   console.log("a folder without its dependencies: the error says how to install them");
 } finally {
@@ -57,16 +63,16 @@ try {
   checkout.dispose();
 }
 
-async function pi(args, env) {
-  const { code, stdout, stderr } = await lab.spawn("pi", args, { env }).done;
-  assert.equal(code, 0, stdout + stderr);
+async function sh(command, env) {
+  const { code, stdout, stderr } = await lab.spawn("sh", ["-ec", command], { env }).done;
+  assert.equal(code, 0, `${command}\n${stdout}${stderr}`);
   return stdout;
 }
 
-async function tryTool(how) {
-  assert.match(
-    await pi(["-p", '[[tool agy {"prompt":"hello","injectContext":false} ]]']),
-    /outcome: completed.*heard: hello/s,
-  );
-  console.log(`${how}: pi's model called agy`);
+function callTool(pi) {
+  return sh(`${pi} -p '[[tool agy {"prompt":"hello","injectContext":false} ]]'`);
+}
+
+async function tryTool(pi) {
+  assert.match(await callTool(pi), /outcome: completed.*heard: hello/s);
 }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CHECKOUT } from "../lab/checkout.ts";
 import { newLab } from "../lab/testing.ts";
+import { SKILL_INSTALLS } from "../manual/elsewhere.ts";
+import { bringNpm } from "../manual/shell.ts";
 
 const SKILL = readFileSync(join(CHECKOUT, "skills/errand/SKILL.md"), "utf8");
 const COMMANDS = [...SKILL.matchAll(/^```\n(.*?)\n```$/gms)].flatMap(([, block]) => block.split("\n"));
@@ -81,11 +83,14 @@ test.for([[[]], [["export"]], [["export", "other"]], [["export", "../src"]], [["
   },
 );
 
-test("`skills add` finds the skill in a checkout, and set-up leaves that copy to it", async () => {
-  const lab = await newLab({ agents: ["skills", "claude"] });
-  const args = ["add", lab.root, "--global", "--skill", "errand", "-a", "claude-code", "-a", "codex", "-y"];
+test.for(SKILL_INSTALLS)("`%s` finds the skill in a checkout, and set-up leaves that copy to it", async (command) => {
+  const lab = await newLab({ agents: ["claude"] });
+  bringNpm(lab);
+  // These answer the questions that it would ask on a terminal.
+  const answers = "--global -a claude-code -a codex -y";
 
-  expect(await lab.spawn("skills", args, { env: { DISABLE_TELEMETRY: "1" } }).done).toMatchObject({ code: 0 });
+  lab.sh(`${command} ${answers}`, { cwd: lab.root, env: { DISABLE_TELEMETRY: "1" } });
+
   expect((await lab.json(["setup", "claude"])).skill.change).toBe("unchanged");
   expect((await lab.json(["setup", "claude", "--remove"])).skill.change).toBe("kept");
   expect(lab.read(join(lab.home, ".claude/skills/errand/SKILL.md"))).toBe(SKILL);
