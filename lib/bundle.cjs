@@ -29,7 +29,14 @@ function load(name, folder = bundles()) {
   if (!loaded.has(name)) {
     const module = { exports: {} };
     const starter = [path.join(__dirname, "keeper.cjs"), folder];
-    const installation = { version, root, starter, load: (other) => load(other, folder), import: (id) => import(id) };
+    const installation = {
+      version,
+      build: path.basename(folder),
+      root,
+      starter,
+      load: (other) => load(other, folder),
+      import: (id) => import(id),
+    };
     compile(path.join(folder, `${name}.cjs`)).runInThisContext()(module, module.exports, require, installation);
     loaded.set(name, module.exports);
   }

@@ -82,7 +82,7 @@ function record(lab, driver, prompts) {
     };
     onLines(child.stderr, (stderr) => {
       steps.push({ stderr });
-      dialogue.overhear?.(stderr.trim());
+      dialogue.readStderr?.(stderr.trim());
     });
     onLines(child.stdout, (line) => {
       for (const fromAgent of jsonLines(line)) {

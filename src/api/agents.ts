@@ -61,9 +61,9 @@ export async function listModels(
   const config = loadConfig();
   const agent: Agent =
     reference === undefined ? defaultAgent(config, process.env, attended).agent : findAgent(reference, config);
-  const occasion = { env: process.env, deadline: Number.POSITIVE_INFINITY, signal };
-  const program = await probe(agent, occasion);
+  const limits = { env: process.env, deadline: Number.POSITIVE_INFINITY, signal };
+  const program = await probe(agent, limits);
   requireRecent(agent, program);
-  const models = await modelsOf(agent, program, occasion, true);
+  const models = await modelsOf(agent, program, limits, true);
   return models.map(({ id, name, efforts }) => ({ agent: agent.id, id, name, efforts: efforts ?? null }));
 }

@@ -1,35 +1,36 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod/mini";
 import { knownAgents, locate } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
-import { POSTURES, type Posture } from "../core/permissions.ts";
+import { loadProject } from "../config/project.ts";
+import type { Posture } from "../core/permissions.ts";
+import { checkPrompt } from "../core/prompt.ts";
 import type { Receipt } from "../core/receipt.ts";
-import { argument, phrase, validRequest } from "../core/validation.ts";
+import type { RunRequest } from "../core/request.ts";
+import { REQUEST_FIELDS } from "../core/request.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
-import { type ChatHost, type ChatRequest, holdChat } from "../run/chat/chat.ts";
+import type { ChatHost } from "../run/chat/chat.ts";
+import { runChat } from "../run/chat/chat.ts";
+import { resolve } from "../run/resolve.ts";
 import { recentRuns } from "../store/runs.ts";
 import { readSession } from "../store/sessions.ts";
-import { scopeOf } from "./runs.ts";
+import { scopeOf } from "../system/paths.ts";
+import { validOptions } from "./options.ts";
 
-export type { ChatHost, ChatRequest };
-
-const requestSchema: z.ZodMiniType<ChatRequest> = z.strictObject({
-  prompt: z.optional(z.string()),
-  agent: z.optional(phrase),
-  posture: z.optional(z.enum(POSTURES)),
-  model: z.optional(argument),
-  effort: z.optional(argument),
-  cwd: z.optional(z.string().check(z.minLength(1))),
-  session: z.optional(phrase),
-  worktree: z.optional(z.boolean()),
-  sandbox: z.optional(z.boolean()),
-});
+export interface ChatRequest
+  extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree" | "sandbox"> {
+  /** Sent as text when the interface opens. */
+  prompt?: string;
+}
 
 /** Opens an agent's own interface on this process's terminal, and resolves to the receipt once it is left. */
-export async function chat(request: ChatRequest, host: ChatHost): Promise<Receipt> {
-  return holdChat(validRequest(requestSchema, request), host);
+export async function chat(given: ChatRequest, host: ChatHost): Promise<Receipt> {
+  if (given.prompt !== undefined) checkPrompt(given.prompt);
+  const request = validOptions(REQUEST_FIELDS, { ...given, prompt: given.prompt ?? "" });
+  const spec = await resolve({ ...request, chat: true, attended: true }, {}, loadProject(request.cwd ?? "."));
+  if ("refusal" in spec) return spec.refusal;
+  return (await runChat(spec, host)) ?? chat(given, host);
 }
 
 export interface ChatAgent {

@@ -27,7 +27,7 @@ export function showConfig(): Record<string, unknown> {
 
 /** The values that a media setting can have, where those are few. */
 export function choicesOf(key: string): string[] {
-  const type = Object.entries(MEDIA_SHAPE).find(([name]) => name === key)?.[1]().def;
+  const type = Object.entries(MEDIA_SHAPE).find(([name]) => name === key)?.[1].def;
   return type?.type === "enum" ? Object.keys(type.entries) : type?.type === "boolean" ? ["true", "false"] : [];
 }
 

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { type Agent, findAgent, knownAgents, locate } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
 import { type Problem, problemOf } from "../core/failure.ts";
-import { POSTURES, type Posture } from "../core/permissions.ts";
+import { POSTURES, type Posture, permissionsOf } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { probe, requireRecent } from "../run/probe.ts";
-import { guaranteeOf } from "../sandbox/policy.ts";
+import { guaranteeOf } from "../sandbox/guarantee.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { recentRuns, storedReceipt } from "../store/runs.ts";
 import { makeFolder, remove } from "../system/files.ts";
@@ -135,7 +135,13 @@ async function examineAgent(
     health.version = program.version;
     requireRecent(agent, program);
     const postures = POSTURES.map((posture) => {
-      const held = guaranteeOf(DRIVERS[agent.driver], posture, program.help, confines && posture === "readonly");
+      const permissions = permissionsOf(posture);
+      const held = guaranteeOf(
+        DRIVERS[agent.driver],
+        permissions,
+        program.help,
+        confines && permissions.sandbox !== "none",
+      );
       return "refused" in held
         ? [posture, { available: false, enforcedBy: [], summary: held.refused }]
         : [posture, { available: true, enforcedBy: held.enforcedBy, summary: held.summary }];

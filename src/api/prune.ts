@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod/mini";
 import { Failure } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
@@ -13,6 +14,7 @@ import { isAlive, leaseHolder } from "../system/lease.ts";
 import { workOf } from "../workspace/work.ts";
 import { removeWorktree, unappliedChanges } from "../workspace/worktree.ts";
 import { redeemTicket } from "./delegation/tickets.ts";
+import { flag, validOptions } from "./options.ts";
 
 export interface Pruned {
   runs: string[];
@@ -21,10 +23,20 @@ export interface Pruned {
   kept: string[];
 }
 
+export interface PruneOptions {
+  /** Default: 30 days. */
+  olderThanMs?: number;
+  /** Only says what would go. */
+  dryRun?: boolean;
+  /** Also drops work that has not been applied. */
+  force?: boolean;
+}
+
 /** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
-export async function prune(options: { olderThanMs: number; dryRun: boolean; force: boolean }): Promise<Pruned> {
-  const { dryRun, force } = options;
-  const cutoff = Date.now() - options.olderThanMs;
+export async function prune(options: PruneOptions = {}): Promise<Pruned> {
+  const shape = { olderThanMs: z.optional(z.number().check(z.nonnegative())), dryRun: flag, force: flag };
+  const { olderThanMs = 30 * 86_400_000, dryRun, force } = validOptions(shape, options);
+  const cutoff = Date.now() - olderThanMs;
   const runs = new Set<string>();
   for (const id of listFolder(layout.runs())) {
     const record = readRun(id);
@@ -45,15 +57,15 @@ export async function prune(options: { olderThanMs: number; dryRun: boolean; for
       for (const run of own) runs.delete(run);
     } else if (own.every((run) => runs.has(run) || !readRun(run)) && !(await liveKeeperOf(session))) {
       pruned.sessions.push(session.id);
-      if (!dryRun) await erase(session);
+      if (!dryRun) await eraseFiles(session);
     }
   }
   if (!dryRun) eraseRuns(runs);
   return { ...pruned, runs: [...runs] };
 }
 
-/** Deletes one session, with its runs and its worktree. */
-export async function deleteSession(session: Session, { force }: { force: boolean }): Promise<void> {
+/** @internal Deletes one session, with its runs and its worktree. */
+export async function eraseSession(session: Session, { force }: { force: boolean }): Promise<void> {
   const name = session.name ?? session.id;
   for (const record of recordsOf(session.id)) {
     if (session.gateway || isOver((await currentReceipt(record)).outcome)) continue;
@@ -69,7 +81,7 @@ export async function deleteSession(session: Session, { force }: { force: boolea
   const keeper = await liveKeeperOf(session);
   while (keeper && (await tell(keeper, { op: "retire" }))) await sleep(50);
   const runs = runsOf(session.id);
-  await erase(session);
+  await eraseFiles(session);
   eraseRuns(runs);
 }
 
@@ -89,7 +101,7 @@ async function liveKeeperOf({ id }: Session): Promise<string | undefined> {
   return keeper && (await isAlive(keeper)) ? keeper : undefined;
 }
 
-async function erase(session: Session): Promise<void> {
+async function eraseFiles(session: Session): Promise<void> {
   await recoverOthers(session.id);
   await removeWorktree(session);
   removeSession(session);

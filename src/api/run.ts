@@ -1,75 +1,54 @@
 import * as z from "zod/mini";
+import type { Project } from "../config/project.ts";
+import { loadProject } from "../config/project.ts";
 import type { RunHandle } from "../core/handle.ts";
-import { POSTURES } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
 import type { RunRequest } from "../core/request.ts";
-import { argument, phrase, validRequest } from "../core/validation.ts";
+import { REQUEST_FIELDS } from "../core/request.ts";
+import { validRequest } from "../core/validation.ts";
 import { askGateway } from "../features/gateway/ask.ts";
 import { route } from "../features/gateway/route.ts";
-import type { Context } from "../run/resolve.ts";
+import type { Caller, FullRequest } from "../run/request.ts";
+import { resolve } from "../run/resolve.ts";
+import { sealedProject } from "../run/sealed.ts";
 import { submit } from "../run/submit.ts";
+import { absolute } from "../system/paths.ts";
+import { validOptions } from "./options.ts";
 import { handleOf } from "./runs.ts";
-
-/** @internal */
-export type { Context };
-
-const path = z.string().check(z.minLength(1));
-
-const sealSchema = () =>
-  z.strictObject({
-    instructions: z.string(),
-    provider: z.strictObject({
-      api: z.enum(["anthropic", "openai"]),
-      baseUrl: z.string().check(z.regex(/^https?:\/\/[^\s{}]+$/, { error: "must be an http or https address" })),
-      key: phrase,
-    }),
-  });
-
-const requestSchema: z.ZodMiniType<RunRequest> = z.strictObject({
-  prompt: z.string(),
-  agent: z.optional(phrase),
-  posture: z.optional(z.enum(POSTURES)),
-  allowCommands: z.optional(z.array(phrase)),
-  model: z.optional(argument),
-  effort: z.optional(argument),
-  cwd: z.optional(path),
-  addDirs: z.optional(z.array(path)),
-  attachments: z.optional(z.array(path)),
-  timeoutMs: z.optional(z.number().check(z.nonnegative())),
-  deadline: z.optional(z.date()),
-  maxTokens: z.optional(z.int().check(z.positive())),
-  schema: z.optional(z.record(z.string(), z.unknown())),
-  session: z.optional(phrase),
-  conversation: z.optional(argument),
-  worktree: z.optional(z.boolean()),
-  sandbox: z.optional(z.boolean()),
-  checks: z.optional(z.array(phrase)),
-  fix: z.optional(z.int().check(z.nonnegative())),
-  agentSandbox: z.optional(z.boolean()),
-  env: z.optional(z.record(z.string(), z.optional(z.string()))),
-  attended: z.optional(z.boolean()),
-  sealed: z.optional(z.lazy(sealSchema)),
-});
 
 /**
  * Starts a run and resolves once its keeper has it. It throws a `Failure` only for a wrong request
  * or config; whatever else goes wrong, a missing agent too, is in the run's receipt.
  */
-export function start(request: RunRequest): Promise<RunHandle> {
-  return startWith(request, {});
-}
-
-/** @internal */
-export async function startWith(request: RunRequest, context: Context): Promise<RunHandle> {
-  // zod takes only plain objects for records, and process.env is not one.
-  const checked = validRequest(requestSchema, request?.env ? { ...request, env: { ...request.env } } : request);
-  const routed = context.agent ? checked : await route(checked, context.folder, context.gateway);
-  if ("access" in routed) return askGateway(checked, context, routed);
-  const { record, refusal } = await submit(routed, context);
-  return handleOf(record, { refusal, attends: checked.attended });
+export async function start(request: RunRequest): Promise<RunHandle> {
+  return startRun(validOptions(REQUEST_FIELDS, request));
 }
 
 /** Runs a task to its end, and resolves to its receipt whatever the outcome. It throws only as `start` does. */
 export async function run(request: RunRequest): Promise<Receipt> {
   return (await start(request)).wait();
+}
+
+/** @internal The way of every run from every surface. `loaded` is for a caller that has read the config already. */
+export async function startRun(given: FullRequest, caller: Caller = {}, loaded?: Project): Promise<RunHandle> {
+  const request = located({ ...given, ...validRequest(z.object(REQUEST_FIELDS), given) }, caller);
+  const project = loaded ?? (request.sealed ? sealedProject() : loadProject(request.cwd ?? caller.folder ?? "."));
+  const routed = request.unlistedAgent ? request : await route(request, project);
+  if ("access" in routed) {
+    const asked = await askGateway(request, routed, project, caller.grant);
+    return "refusal" in asked ? handleOf(asked.record, asked) : asked;
+  }
+
+  let spec = await resolve(routed, caller, project);
+  if ("refusal" in spec) return handleOf(spec.record, spec);
+  if (spec.context) spec = await (await import("../features/context/context.ts")).withContext(spec, caller.signal);
+  const taken = await submit(spec, caller.signal);
+  if (!taken) return startRun(given, caller, project);
+  return "refusal" in taken ? handleOf(taken.record, taken) : handleOf(taken, { attends: request.attended });
+}
+
+/** Makes a request's folders absolute, from the caller's own folder and within its grant. */
+function located(request: FullRequest, { folder, grant }: Caller): FullRequest {
+  const locate = (path: string): string => grant?.locate(path) ?? (folder ? absolute(path, folder) : path);
+  return { ...request, cwd: request.cwd && locate(request.cwd), addDirs: request.addDirs?.map(locate) };
 }

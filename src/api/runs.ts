@@ -1,4 +1,5 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
+import * as z from "zod/mini";
 import type { RunHandle } from "../core/handle.ts";
 import type { Outcome } from "../core/outcome.ts";
 import type { Posture } from "../core/permissions.ts";
@@ -8,15 +9,16 @@ import { gatewayHandle } from "../features/gateway/handle.ts";
 import { withReviews } from "../features/review/reviews.ts";
 import { currentReceipt, growthOf } from "../run/follow.ts";
 import { tell } from "../run/keeper/protocol.ts";
-import { parentLimits } from "../run/nesting.ts";
 import { readEvents, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { findRun, type RunRecord, readRun, recentRuns } from "../store/runs.ts";
 import { EVERYWHERE, readSession, sessionOfConversation } from "../store/sessions.ts";
 import { listFolder } from "../system/files.ts";
 import { Tail } from "../system/growing-file.ts";
-import { absolute, rootOf } from "../system/paths.ts";
+import { scopeOf } from "../system/paths.ts";
 import { withTimeLimit } from "../system/timing.ts";
+import type { Where } from "./options.ts";
+import { flag, validOptions, WHERE } from "./options.ts";
 
 export interface RunSummary {
   run: string;
@@ -32,7 +34,7 @@ export interface RunSummary {
 }
 
 /** A run by its id or a unique prefix; `last` is the newest in the repository or folder of `cwd`. */
-export function openRun(reference: string, options: { cwd?: string } = {}): RunHandle {
+export function openRun(reference: string, options: Where = {}): RunHandle {
   return handleOf(recordOf(reference, options.cwd));
 }
 
@@ -41,18 +43,21 @@ export function recordOf(reference: string, cwd?: string): RunRecord {
   return findRun(reference, reference === "last" ? scopeOf(cwd) : EVERYWHERE);
 }
 
-/** @internal The newest runs first: everywhere, or `here`, in this repository or folder. */
-export async function listRuns({
-  limit,
-  here,
-  only,
-}: {
-  limit: number;
-  here: boolean;
-  only?(record: RunRecord): boolean;
-}): Promise<RunSummary[]> {
+/** The newest runs first: everywhere, or `here`, in the repository or folder of `cwd`. `limit` defaults to 25. */
+export async function listRuns(options: Where & { limit?: number; here?: boolean } = {}): Promise<RunSummary[]> {
+  const shape = { limit: z.optional(z.int().check(z.positive())), here: flag, ...WHERE };
+  const { limit = 25, here, cwd } = validOptions(shape, options);
+  return summariseRuns(recentRuns(here ? scopeOf(cwd) : undefined), limit);
+}
+
+/** @internal */
+export async function summariseRuns(
+  records: Iterable<RunRecord>,
+  limit: number,
+  only?: (record: RunRecord) => boolean,
+): Promise<RunSummary[]> {
   const summaries: RunSummary[] = [];
-  for (const record of recentRuns(here ? scopeOf() : undefined)) {
+  for (const record of records) {
     if (only && !only(record)) continue;
     const { run, session, agent, posture, outcome, workspace, startedAt, endedAt } = await freshReceipt(record);
     summaries.push({
@@ -80,7 +85,7 @@ export function recentIds(noun: "run" | "session"): string[] {
   return [...ids];
 }
 
-/** A run's readable log, in pieces; with `follow`, until the run ends. Undefined if the log has expired. */
+/** @internal A run's readable log, in pieces; with `follow`, until the run ends. Undefined if the log has expired. */
 export function readLog(reference: string, follow: boolean): AsyncIterable<string> | undefined {
   const record = recordOf(reference);
   const path = layout.run(record.draft.run, "log");
@@ -94,7 +99,7 @@ export function readLog(reference: string, follow: boolean): AsyncIterable<strin
   })();
 }
 
-/** What `--session` takes, here, to continue a run's conversation; undefined if it has none to continue. */
+/** @internal What `--session` takes, here, to continue a run's conversation; undefined if it has none to continue. */
 export function sessionToContinue({ session, conversation, outcome }: Receipt): string | undefined {
   const record = conversation && outcome !== "not_run" ? readSession(session) : undefined;
   return record && (record.scope === scopeOf() ? (record.name ?? record.id) : record.id);
@@ -114,11 +119,6 @@ export function sessionHolding(conversation: string, agent: string, cwd: string)
 /** @internal A run's receipt, from its gateway if that has it. */
 export function freshReceipt(record: RunRecord): Promise<Receipt> {
   return record.draft.gateway ? handleOf(record).receipt() : currentReceipt(record);
-}
-
-/** Whether this process was started by the agent of some run. */
-export function isInsideRun(): boolean {
-  return parentLimits() !== undefined;
 }
 
 /** @internal */
@@ -153,9 +153,4 @@ export function handleOf(
     },
   };
   return handle;
-}
-
-/** @internal */
-export function scopeOf(cwd = "."): string {
-  return rootOf(realpathSync.native(absolute(cwd)));
 }

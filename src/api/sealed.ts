@@ -4,13 +4,13 @@ import { isOver } from "../core/outcome.ts";
 import { sealableDrivers } from "../drivers/index.ts";
 import { currentReceipt } from "../run/follow.ts";
 import { probe, requireRecent } from "../run/probe.ts";
-import { probingEnvironment, requireSealedSandbox, SEALED_CONFIG } from "../run/sealed.ts";
+import { probingEnvironment, requireSealedSandbox, sealedProject } from "../run/sealed.ts";
 import { findSealedSandbox } from "../sandbox/sealed.ts";
 import { layout } from "../store/layout.ts";
 import { findRun } from "../store/runs.ts";
 import { readSession } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
-import { deleteSession } from "./prune.ts";
+import { eraseSession } from "./prune.ts";
 
 export interface SealingReport {
   /** Why this machine has no sandbox for sealed runs; null if it has one. */
@@ -24,7 +24,7 @@ export async function checkSealing(): Promise<SealingReport> {
   const env = probingEnvironment(process.env);
   const sandbox = await findSealedSandbox(env);
   const agents = sealableDrivers().map(async (id) => {
-    const agent = findAgent(id, SEALED_CONFIG);
+    const agent = findAgent(id, sealedProject().config);
     let version: string | null = null;
     try {
       const program = await probe(agent, { env, deadline: Number.POSITIVE_INFINITY });
@@ -48,6 +48,6 @@ export async function deleteSealedRun(id: string): Promise<void> {
     throw new Failure("usage", `Run ${run} is still at work.`, { remedy: "Cancel it, or wait for it, first." });
   // A run that was refused has none.
   const session = readSession(record.draft.session);
-  if (session) await deleteSession(session, { force: true });
+  if (session) await eraseSession(session, { force: true });
   remove(layout.run(run));
 }

@@ -5,9 +5,12 @@ import type { Change, Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { allSessions, findSession, recordsOf, type Session } from "../store/sessions.ts";
+import { scopeOf } from "../system/paths.ts";
 import { unappliedChanges, workspaceOf } from "../workspace/worktree.ts";
-import { deleteSession } from "./prune.ts";
-import { freshReceipt, scopeOf } from "./runs.ts";
+import type { Where } from "./options.ts";
+import { flag, validOptions, WHERE } from "./options.ts";
+import { eraseSession } from "./prune.ts";
+import { freshReceipt } from "./runs.ts";
 
 export interface SessionSummary {
   session: string;
@@ -43,9 +46,10 @@ interface Run {
   receipt: Receipt;
 }
 
-/** The most recently used first: everywhere, or `here`, in this repository or folder. */
-export async function listSessions({ here }: { here: boolean }): Promise<SessionSummary[]> {
-  const scope = here ? scopeOf() : undefined;
+/** The most recently used first: everywhere, or `here`, in the repository or folder of `cwd`. */
+export async function listSessions(options: Where & { here?: boolean } = {}): Promise<SessionSummary[]> {
+  const { here, cwd } = validOptions({ here: flag, ...WHERE }, options);
+  const scope = here ? scopeOf(cwd) : undefined;
   const summaries: SessionSummary[] = [];
   for (const session of allSessions()) {
     if (session.scope === (scope ?? session.scope)) summaries.push(summarise(session, await runsWithReceipts(session)));
@@ -53,8 +57,9 @@ export async function listSessions({ here }: { here: boolean }): Promise<Session
   return summaries.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
 }
 
-export async function showSession(reference: string): Promise<SessionDetails> {
-  const session = requireSession(reference);
+/** A session by its name, its id or a start of that, one of its runs, or `last`. */
+export async function showSession(reference: string, where: Where = {}): Promise<SessionDetails> {
+  const session = requireSession(reference, validOptions(WHERE, where).cwd);
   const found = await runsWithReceipts(session);
   const runs = found.map(({ record, receipt: { run, outcome, startedAt, endedAt } }) => {
     return { run, outcome, title: record.title, chat: record.chat === true, startedAt, endedAt };
@@ -73,27 +78,28 @@ export async function showSession(reference: string): Promise<SessionDetails> {
   }
 }
 
-/** Deletes a session with its runs and its worktree. The agent's own conversation stays. */
-export async function dropSession(
+/** Deletes a session with its runs and its worktree. Unapplied work stops it, unless `force`. The agent's own conversation stays. */
+export async function deleteSession(
   reference: string,
-  options: { force: boolean },
+  options: Where & { force?: boolean } = {},
 ): Promise<{ session: string; name: string | null; runs: string[] }> {
-  const session = requireSession(reference);
+  const { force = false, cwd } = validOptions({ force: flag, ...WHERE }, options);
+  const session = requireSession(reference, cwd);
   const runs = recordsOf(session.id).map(({ draft }) => draft.run);
-  await deleteSession(session, options);
+  await eraseSession(session, { force });
   return { session: session.id, name: session.name, runs };
 }
 
-/** The session with this name here, this id or a start of it, or that of this run. */
-export function requireSession(reference: string): Session {
-  const session = findSession(reference, scopeOf());
+/** @internal The session with this name here, this id or a start of it, or that of this run. */
+export function requireSession(reference: string, cwd?: string): Session {
+  const session = findSession(reference, scopeOf(cwd));
   if (session) return session;
   throw new Failure("not_found", `There is no session "${reference}".`, {
     remedy: "`errand session list` lists them. A name counts only in its own repository or folder.",
   });
 }
 
-/** A session's runs that have not been pruned, oldest first. */
+/** @internal A session's runs that have not been pruned, oldest first. */
 export async function runsWithReceipts({ id }: Session): Promise<Run[]> {
   const runs: Run[] = [];
   for (const record of recordsOf(id)) {

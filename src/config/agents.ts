@@ -1,6 +1,6 @@
 import { Failure } from "../core/failure.ts";
-import type { Env } from "../drivers/driver.ts";
 import { BUILT_IN, DRIVERS, type DriverId } from "../drivers/index.ts";
+import type { Env } from "../drivers/setup.ts";
 import { findProgram } from "../system/paths.ts";
 import type { Config } from "./config.ts";
 import { readLogins } from "./logins.ts";

@@ -14,55 +14,53 @@ import { readUserJson } from "../system/user-text.ts";
 import { bareKey, keyInFile, MEDIA_DEFAULTS, MEDIA_SHAPE, MEDIA_VARIABLES, SECRET_KEYS } from "./media.ts";
 
 const NOT_A_DURATION = { error: "must be a duration such as 90s, 10m or 30d" };
-const duration = () =>
-  z
-    .union([z.string(), z.number()], NOT_A_DURATION)
-    .check(z.refine((value) => readDuration(String(value)) !== undefined, NOT_A_DURATION));
+const duration = z
+  .union([z.string(), z.number()], NOT_A_DURATION)
+  .check(z.refine((value) => readDuration(String(value)) !== undefined, NOT_A_DURATION));
 
-const agentEntry = () =>
-  z
-    .strictObject({
-      driver: z.optional(z.enum(BUILT_IN)),
-      command: z.optional(z.array(z.string()).check(z.minLength(1))),
-      state: z.optional(z.array(phrase)),
-      model: z.optional(argument),
-      effort: z.optional(argument),
-      instructions: z.optional(phrase),
-      description: z.optional(phrase),
-    })
-    .check(z.refine(({ driver, command }) => !driver !== !command, { error: 'needs either "driver" or "command"' }));
+const agentEntry = z
+  .strictObject({
+    driver: z.optional(z.enum(BUILT_IN)),
+    command: z.optional(z.array(z.string()).check(z.minLength(1))),
+    state: z.optional(z.array(phrase)),
+    model: z.optional(argument),
+    effort: z.optional(argument),
+    instructions: z.optional(phrase),
+    description: z.optional(phrase),
+  })
+  .check(z.refine(({ driver, command }) => !driver !== !command, { error: 'needs either "driver" or "command"' }));
 
-const agentName = () =>
-  z.string().check(
-    z.regex(/^\p{L}[\p{L}\p{N} _-]*$/u, {
-      error: "must start with a letter, and hold only letters, digits, spaces, _ and -",
-    }),
-  );
+const agentName = z.string().check(
+  z.regex(/^\p{L}[\p{L}\p{N} _-]*$/u, {
+    error: "must start with a letter, and hold only letters, digits, spaces, _ and -",
+  }),
+);
 
-const insidePath = () =>
-  phrase.check(
-    z.refine((path) => !isAbsolute(path) && !/(^|[/\\])(\.\.|\.git)([/\\]|$)|^\.\/?$/.test(path), {
-      error: "must be a path inside the repository",
-    }),
-  );
+const insidePath = phrase.check(
+  z.refine((path) => !isAbsolute(path) && !/(^|[/\\])(\.\.|\.git)([/\\]|$)|^\.\/?$/.test(path), {
+    error: "must be a path inside the repository",
+  }),
+);
 
-/** Each setting's schema is made only if a config has it: every command would wait for all thirty. */
 const SHAPE = {
-  agent: () => phrase,
-  posture: () => z.enum(POSTURES),
-  allowCommands: () => z.array(phrase),
+  agent: phrase,
+  posture: z.enum(POSTURES),
+  allowCommands: z.array(phrase),
   keepWarm: duration,
   keepLogs: duration,
   stopGrace: duration,
-  checks: () => z.record(phrase, phrase),
-  worktreeCopy: () => z.array(insidePath()),
-  agents: () => z.record(agentName(), agentEntry()),
-  agyBin: () => phrase,
-  agyDefaultModel: () => argument,
+  checks: z.record(phrase, phrase),
+  worktreeCopy: z.array(insidePath),
+  agents: z.record(agentName, agentEntry),
+  agyBin: phrase,
+  agyDefaultModel: argument,
   ...MEDIA_SHAPE,
 };
 
-export type ConfigFile = { [Key in keyof typeof SHAPE]?: z.infer<ReturnType<(typeof SHAPE)[Key]>> };
+// Strict, because a misspelt "posture" must not quietly mean `edit`.
+const SCHEMA = z.partial(z.strictObject(SHAPE));
+
+export type ConfigFile = z.infer<typeof SCHEMA>;
 export type ConfigKey = keyof ConfigFile;
 export type Config = ConfigFile & { [Key in keyof typeof DEFAULTS]: NonNullable<ConfigFile[Key]> };
 
@@ -136,18 +134,9 @@ function readConfigFile(): unknown {
 }
 
 export function validConfig(value: unknown, source: string): ConfigFile {
-  const given = CONFIG_KEYS.filter((key) => key in fields(value));
-  // Strict, because a misspelt "posture" must not quietly mean `edit`.
-  const result = check<ConfigFile>(
-    z.strictObject(Object.fromEntries(given.map((key) => [key, z.optional(SHAPE[key]())]))),
-    value,
-  );
+  const result = check(SCHEMA, value);
   if ("value" in result) return result.value;
   throw new Failure("bad_config", `${source} is not valid: ${result.mismatch}.`, {
     remedy: `Correct it, or start afresh with \`errand config reset\`. The keys are ${CONFIG_KEYS.join(", ")}.`,
   });
-}
-
-export function milliseconds(value: string | number): number {
-  return readDuration(String(value)) ?? 0;
 }

@@ -6,37 +6,36 @@ import { argument, phrase } from "../core/validation.ts";
 import { readText } from "../system/files.ts";
 import { readLogins } from "./logins.ts";
 
-const backend = () => z.enum(["gemini", "openai", "enne2"]);
-const address = () =>
-  phrase.check(
-    z.refine((url) => URL.canParse(url) && /^https?:\/\/[^/@]+(\/|$)/i.test(url), {
-      error: "must be an http:// or https:// address, with no password in it",
-    }),
-  );
-const key = () => z.string().check(z.trim(), z.regex(/^[!-~]+$/, { error: "must be the key alone, with no spaces" }));
-const count = () => z.int().check(z.positive());
+const backend = z.enum(["gemini", "openai", "enne2"]);
+const address = phrase.check(
+  z.refine((url) => URL.canParse(url) && /^https?:\/\/[^/@]+(\/|$)/i.test(url), {
+    error: "must be an http:// or https:// address, with no password in it",
+  }),
+);
+const key = z.string().check(z.trim(), z.regex(/^[!-~]+$/, { error: "must be the key alone, with no spaces" }));
+const count = z.int().check(z.positive());
 
 /** The settings of the media tools, of context and of voice. */
 export const MEDIA_SHAPE = {
   agyTimeoutMs: count,
   geminiApiKey: key,
   enne2ApiKey: key,
-  geminiModel: () => argument,
-  geminiImageModel: () => argument,
+  geminiModel: argument,
+  geminiImageModel: argument,
   sttBackend: backend,
   sttUrl: address,
-  sttModel: () => argument,
+  sttModel: argument,
   sttMaxDuration: count,
   ttsBackend: backend,
   ttsUrl: address,
-  ttsModel: () => argument,
-  ttsVoice: () => argument,
-  ttsNotify: () => z.boolean(),
-  contextInject: () => z.boolean(),
+  ttsModel: argument,
+  ttsVoice: argument,
+  ttsNotify: z.boolean(),
+  contextInject: z.boolean(),
   contextTokens: count,
-  memoryTurns: () => z.int().check(z.nonnegative()),
-  webSearch: () => z.enum(["auto", "on", "off"]),
-  vocalPlanningMode: () => z.boolean(),
+  memoryTurns: z.int().check(z.nonnegative()),
+  webSearch: z.enum(["auto", "on", "off"]),
+  vocalPlanningMode: z.boolean(),
 };
 
 export const MEDIA_DEFAULTS = {
@@ -73,7 +72,7 @@ export function keyFile(): string {
 /** The key in that file, if it holds one. */
 export function keyInFile(): string | undefined {
   const lines = (readText(keyFile()) ?? "").split("\n").filter((line) => line.trim() && !/^\s*#/.test(line));
-  return lines.length === 1 ? z.safeParse(key(), bareKey(lines[0] ?? "")).data : undefined;
+  return lines.length === 1 ? z.safeParse(key, bareKey(lines[0] ?? "")).data : undefined;
 }
 
 /** A key without what is often copied along with it: quotes, or the variable that it was assigned to. */

@@ -1,11 +1,9 @@
-import type { Posture } from "./permissions.ts";
+import type { Permissions } from "./permissions.ts";
 
 export interface Briefing {
-  posture: Posture;
-  allowCommands: readonly string[];
+  permissions: Permissions;
   /** The agent's own sandbox confines its commands, so errand does not refuse them. */
   confinesCommands: boolean;
-  ownRules?: true;
   attended: boolean;
   instructions: string | null;
   addDirs: readonly string[];
@@ -37,25 +35,25 @@ export function compose(prompt: string, briefing: Briefing): string {
 
 const GO_ON = "If something is refused, go on without it and say so.";
 
-function rules({ posture, allowCommands, confinesCommands, ownRules, attended }: Briefing): string {
-  switch (posture) {
-    case "readonly":
+function rules({ permissions, confinesCommands, attended }: Briefing): string {
+  switch (permissions.commands) {
+    case "none":
       return confinesCommands
         ? `This run is read-only: change no file, and run only commands that read. ${GO_ON}`
         : `This run is read-only: edits and commands are refused. ${GO_ON}`;
-    case "supervised":
+    case "ask":
       return `A person approves each edit and command in this run. ${GO_ON}`;
-    case "autonomous":
-      return "Nobody can answer questions during this run, so use your own judgement.";
-    case "edit": {
-      if (ownRules)
-        return "You may edit files inside the workspace. A command that needs approval ends your turn, so prefer your file tools.";
-      const allowed = allowCommands.map((prefix) => `\`${prefix}\``).join(", ");
+    case "listed": {
+      const allowed = permissions.allowCommands.map((prefix) => `\`${prefix}\``).join(", ");
       const fate = confinesCommands ? "run in a sandbox" : attended ? "need a person's approval" : "are refused";
       const commands = allowed
         ? `You may run a single command, with no chain, pipe or redirect, that starts with ${allowed}. Others ${fate}.`
         : `Commands ${fate}.`;
       return `You may edit files inside the workspace. ${commands} ${GO_ON}`;
     }
+    case "own":
+      return "You may edit files inside the workspace. A command that needs approval ends your turn, so prefer your file tools.";
+    case "any":
+      return "Nobody can answer questions during this run, so use your own judgement.";
   }
 }

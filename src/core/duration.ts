@@ -46,3 +46,8 @@ export function formatDuration(ms: number): string {
   const hours = Math.floor(minutes / 60);
   return hours < 24 ? `${hours}h${minutes % 60}m` : `${Math.floor(hours / 24)}d${hours % 24}h`;
 }
+
+/** A duration that config has already accepted. */
+export function milliseconds(value: string | number): number {
+  return readDuration(String(value)) ?? 0;
+}

@@ -1,4 +1,8 @@
+import * as z from "zod/mini";
+import { isFields } from "./json.ts";
 import type { Posture } from "./permissions.ts";
+import { POSTURES } from "./permissions.ts";
+import { argument, phrase } from "./validation.ts";
 
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
 export interface RunRequest {
@@ -59,3 +63,47 @@ export interface Seal {
     key: string;
   };
 }
+
+const path = z.string().check(z.minLength(1));
+
+/** @internal The schema of each field. A surface that offers only some picks them from here. */
+export const REQUEST_FIELDS = {
+  prompt: z.string(),
+  agent: z.optional(phrase),
+  posture: z.optional(z.enum(POSTURES)),
+  allowCommands: z.optional(z.array(phrase)),
+  model: z.optional(argument),
+  effort: z.optional(argument),
+  cwd: z.optional(path),
+  addDirs: z.optional(z.array(path)),
+  attachments: z.optional(z.array(path)),
+  timeoutMs: z.optional(z.number().check(z.nonnegative())),
+  deadline: z.optional(z.date()),
+  maxTokens: z.optional(z.int().check(z.positive())),
+  schema: z.optional(z.record(z.string(), z.unknown())),
+  session: z.optional(phrase),
+  conversation: z.optional(argument),
+  worktree: z.optional(z.boolean()),
+  sandbox: z.optional(z.boolean()),
+  checks: z.optional(z.array(phrase)),
+  fix: z.optional(z.int().check(z.nonnegative())),
+  agentSandbox: z.optional(z.boolean()),
+  // A copy first: zod takes only plain objects for records, and process.env is not one.
+  env: z.optional(
+    z.pipe(
+      z.transform((env) => (isFields(env) ? { ...env } : env)),
+      z.record(z.string(), z.optional(z.string())),
+    ),
+  ),
+  attended: z.optional(z.boolean()),
+  sealed: z.optional(
+    z.strictObject({
+      instructions: z.string(),
+      provider: z.strictObject({
+        api: z.enum(["anthropic", "openai"]),
+        baseUrl: z.string().check(z.regex(/^https?:\/\/[^\s{}]+$/, { error: "must be an http or https address" })),
+        key: phrase,
+      }),
+    }),
+  ),
+} satisfies { [Name in keyof Required<RunRequest>]: z.ZodMiniType<RunRequest[Name]> };

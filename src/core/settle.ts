@@ -1,14 +1,14 @@
 import type { Action } from "./event.ts";
 import type { FailureCode, Problem } from "./failure.ts";
 import type { Outcome } from "./outcome.ts";
-import type { Posture } from "./permissions.ts";
+import type { Permissions } from "./permissions.ts";
 import { oneLine } from "./printable.ts";
 import type { Progress } from "./progress.ts";
 import type { Change, Exit } from "./receipt.ts";
 
 /** Everything that is known when a run is over. The agent's claims are not part of it. */
 export interface Evidence {
-  posture: Posture;
+  permissions: Permissions;
   confinesCommands: boolean;
   /** Why errand stopped the run, recorded before it did. */
   stop: Problem | undefined;
@@ -93,9 +93,10 @@ function crashed({ ended, exit, stderr, progress }: Evidence): Problem | undefin
   };
 }
 
-function overstepped({ posture, confinesCommands, progress, changes, changedUnlisted }: Evidence): Problem | undefined {
+function overstepped(evidence: Evidence): Problem | undefined {
+  const { permissions, confinesCommands, progress, changes, changedUnlisted } = evidence;
   const action = progress.did.edit ?? (confinesCommands ? undefined : progress.did.command);
-  if (posture !== "readonly" || !action || !(changes?.length || changedUnlisted)) return undefined;
+  if (permissions.edits !== "none" || !action || !(changes?.length || changedUnlisted)) return undefined;
   return {
     code: "posture_broken",
     message: `The run was readonly, yet the agent used ${named(action)} and the workspace changed.`,
@@ -103,18 +104,18 @@ function overstepped({ posture, confinesCommands, progress, changes, changedUnli
   };
 }
 
-function blocked({ posture, progress, mismatch, changes, changedUnlisted, unmade }: Evidence): Problem | undefined {
+function blocked({ permissions, progress, mismatch, changes, changedUnlisted, unmade }: Evidence): Problem | undefined {
   if (unmade === null) return undefined;
   const silenced = progress.spokeSinceDenial || mismatch === null ? undefined : progress.lastDenial;
   const fruitless =
-    posture !== "readonly" && changes?.length === 0 && !changedUnlisted ? progress.deniedEdit : undefined;
+    permissions.edits !== "none" && changes?.length === 0 && !changedUnlisted ? progress.deniedEdit : undefined;
   const action = silenced ?? fruitless;
   if (!action) return undefined;
   return {
     code: "denied",
     message: `The work stopped because ${named(action)} was denied.`,
     remedy:
-      posture === "edit" && action.kind === "command"
+      permissions.commands === "listed" && action.kind === "command"
         ? "Allow it with --allow-command, or choose --posture autonomous, and continue the session."
         : "Continue the session with a posture that allows it, or with --add-dir if it lies outside the workspace.",
   };

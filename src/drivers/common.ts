@@ -2,7 +2,8 @@ import type { Action } from "../core/event.ts";
 import { Failure } from "../core/failure.ts";
 import { type Fields, isFields, parseJson, text } from "../core/json.ts";
 import { clip } from "../core/printable.ts";
-import type { Guarantee, Wire } from "./driver.ts";
+import type { Wire } from "./dialogue.ts";
+import type { Guarantee } from "./setup.ts";
 
 export const UNRESTRICTED: Guarantee = { summary: "Can do anything you can.", enforced: false };
 

@@ -1,9 +1,7 @@
-import type { Action, Happening } from "../core/event.ts";
-import type { Fields } from "../core/json.ts";
-import type { Posture } from "../core/permissions.ts";
 import type { Seal } from "../core/request.ts";
-import type { Trouble } from "../core/trouble.ts";
+import type { Dialogue, Wire } from "./dialogue.ts";
 import type { Interactive } from "./interactive.ts";
+import type { Env, Guarantor, Launch, Setup } from "./setup.ts";
 import type { Transcripts } from "./transcript.ts";
 
 /** One agent's dialect. A driver never spawns, reads a file, or looks at the clock or the environment. */
@@ -30,18 +28,19 @@ export interface Driver {
   state(home: string, env: Env): string[];
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
-  /** What each posture holds with this agent, or, as `refused`, why nothing can hold it. */
-  guarantee(posture: Posture, help: string): Guarantee | { refused: string; remedy: string };
+  guarantee: Guarantor;
   /** Media types that `Turn.media` may hold; or "by path" if the agent opens attachments itself. */
   media: RegExp | "by path";
   /** A longer message is written to a file, and the agent is told to read that. */
   longestMessage?: number;
   /** Whether, with a schema, only the `structured` of its `end` counts and never its text. */
   structuredOnly?: boolean;
-  /** Whether it can touch nothing, so that its workspace needs no snapshot and no sandbox. */
+  /** Whether it can touch nothing, so that it needs no briefing, no snapshot and no sandbox. */
   hasNoTools?: boolean;
+  /** Whether it keeps no conversation, so that its session cannot be continued. */
+  singleTurn?: boolean;
   /** The folder in which it leaves the files that it generates, if that is known yet. */
-  products?(place: { conversation: string | null; home: string; scratch: string }): string | undefined;
+  artifactFolder?(place: { conversation: string | null; home: string; scratch: string }): string | undefined;
   /** Its own record of a conversation, for metrics. */
   transcripts?: Transcripts;
   /** How to start it. Throws an `unsupported` Failure for anything that it cannot honour. */
@@ -70,101 +69,6 @@ export interface SealedSetup extends Seal {
   /** Its home and its current folder, as it sees them. */
   home: string;
   nonce: string;
-}
-
-export type Env = Readonly<Record<string, string | undefined>>;
-
-export interface Guarantee {
-  /** One or two sentences, limits included. */
-  summary: string;
-  /** Whether the agent's own permission system holds it. */
-  enforced: boolean;
-  /** Whether commands run inside the agent's own sandbox instead of being refused. */
-  confinesCommands?: boolean;
-}
-
-/** What one process is started with. An agent stays warm only while this stays the same. */
-export interface Settings {
-  cwd: string;
-  posture: Posture;
-  allowCommands: string[];
-  model: string | null;
-  effort: string | null;
-  addDirs: string[];
-  schema: Fields | null;
-  agentSandbox: boolean;
-  /** Under `edit`, commands are left to the user's own settings. Only agy is asked for this. */
-  ownRules?: true;
-  help: string;
-  userSettings: Fields;
-}
-
-export interface Setup extends Settings {
-  /** The conversation to resume. */
-  conversation: string | null;
-  /** Null for an agent that should stay warm. */
-  timeLeftMs: number | null;
-  /** The time to the run's deadline, for an agent that cannot do without a limit of its own. */
-  deadlineInMs: number;
-  /** A private folder that the agent can read and write. */
-  scratch: string;
-  /** A random value that nothing else knows. */
-  nonce: string;
-}
-
-export interface Launch {
-  args: string[];
-  env?: Record<string, string>;
-  /** Files to write before the start, by path. */
-  files?: Record<string, string>;
-  /** The arguments and settings that give the posture, for the receipt. */
-  flags: string[];
-  /** The agent's own time limit. An agent that has one is not kept warm. */
-  agentTimeout?: string;
-  /** Where the agent was told to write its own log. */
-  logFile?: string;
-  warnings?: string[];
-}
-
-export interface Turn {
-  text: string;
-  media: { path: string; mediaType: string; base64: string }[];
-  /** See `Commission.order`. */
-  order?: Fields;
-}
-
-/** A dialogue's only ways to act. */
-export interface Wire {
-  /** Sends one JSON line to the agent. */
-  write(message: object): void;
-  emit(signal: Signal): void;
-}
-
-export type Signal =
-  | Extract<Happening, { type: "agent" | "text" | "tool" | "denied" | "usage" | "warning" }>
-  /** The text that follows is a new message. */
-  | { type: "message" }
-  /** The agent waits until `reply` is called. `reason` is for the model. */
-  | { type: "request"; action: Action; preview?: string | undefined; reply(allowed: boolean, reason: string): void }
-  /** The agent will try again by itself. */
-  | ({ type: "retry" } & Trouble)
-  /** The turn has failed. With `fatal`, the agent will not end it, so it must be stopped. */
-  | ({ type: "trouble"; fatal?: boolean } & Trouble)
-  /** The agent's own end of turn. `answer` replaces the streamed text where the agent states one. */
-  | { type: "end"; answer?: string | undefined; structured?: unknown };
-
-/** The protocol with one running process. */
-export interface Dialogue {
-  /** Begins a turn, after the handshake if that is still under way. */
-  send(turn: Turn): void;
-  /** One JSON line from the agent. It may be anything, and must never throw. */
-  receive(record: Fields): void;
-  /** One line of the agent's stderr. */
-  overhear?(line: string): void;
-  /** The end of the agent's own log, when the run has failed for no clear reason. */
-  consult?(log: string): void;
-  /** Asks the agent to end its turn and keep its history. */
-  interrupt?(): void;
 }
 
 export interface Model {

@@ -1,9 +1,9 @@
-import type { Driver, Launch, Settings } from "./driver.ts";
+import type { Guarantor, Launch, Settings } from "./setup.ts";
 
 /** How to open an agent's own interface. Like the rest of a driver, it does no I/O. */
 export interface Interactive {
   /** As `Driver.guarantee`, when a person answers the agent's questions and errand sees none of them. */
-  guarantee: Driver["guarantee"];
+  guarantee: Guarantor;
   /** Throws an `unsupported` Failure for anything that it cannot honour. */
   launch(setup: ChatSetup): ChatLaunch;
   /** The arguments, after all others, that send a first prompt. They are kept out of the receipt. */

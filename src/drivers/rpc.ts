@@ -1,5 +1,5 @@
 import { type Fields, fields, isFields, number, text } from "../core/json.ts";
-import type { Wire } from "./driver.ts";
+import type { Wire } from "./dialogue.ts";
 
 export interface RpcError {
   code: number | undefined;

@@ -1,5 +1,6 @@
 import type { Fields } from "../core/json.ts";
-import type { Driver, Signal } from "./driver.ts";
+import type { Signal } from "./dialogue.ts";
+import type { Driver } from "./driver.ts";
 
 /**
  * errand's own process for one call to a media service. As an agent, such a call has a deadline and a
@@ -15,16 +16,17 @@ export const service: Driver = {
   state: () => [],
   guarantee: () => ({ summary: "It has no tools.", enforced: true }),
   hasNoTools: true,
+  singleTurn: true,
   media: "by path",
-  products: ({ scratch }) => productsIn(scratch),
+  artifactFolder: ({ scratch }) => artifactsIn(scratch),
   launch: () => ({ args: [], flags: [] }),
   open: ({ scratch }, wire) => ({
-    send: ({ text, order }) => wire.write({ order, text, folder: productsIn(scratch) }),
+    send: ({ text }) => wire.write({ text, folder: artifactsIn(scratch) }),
     receive: (record: Fields) => wire.emit(record as Signal),
   }),
   models: { args: [], parse: () => [] },
 };
 
-function productsIn(scratch: string): string {
-  return `${scratch}/products`;
+function artifactsIn(scratch: string): string {
+  return `${scratch}/artifacts`;
 }

@@ -1,6 +1,6 @@
 import type { Usage } from "../core/event.ts";
 import { type Fields, number, records, text, texts } from "../core/json.ts";
-import type { Env } from "./driver.ts";
+import type { Env } from "./setup.ts";
 
 /** Where an agent keeps its own account of a conversation, and how to read that. */
 export interface Transcripts {

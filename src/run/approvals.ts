@@ -1,8 +1,9 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { Action, Approval } from "../core/event.ts";
-import { judge } from "../core/policy.ts";
+import { judge } from "../core/judge.ts";
 import { clip } from "../core/printable.ts";
-import type { Settings, Signal } from "../drivers/driver.ts";
+import type { Signal } from "../drivers/dialogue.ts";
+import type { Settings } from "../drivers/setup.ts";
 import { destinationOf, isInside } from "../system/paths.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -27,12 +28,8 @@ export class Approvals {
   }
 
   request(request: Request): void {
-    const rights = {
-      ...this.#settings,
-      attended: this.#attended,
-      inWorkspace: (path: string) => this.#inWorkspace(path),
-    };
-    const ruling = judge(request.action, rights);
+    const inWorkspace = (path: string): boolean => this.#inWorkspace(path);
+    const ruling = judge(request.action, this.#settings, { attended: this.#attended, inWorkspace });
     if (this.#closed) {
       request.reply(false, BY_POSTURE);
     } else if (ruling === "ask") {
@@ -58,7 +55,7 @@ export class Approvals {
   /** The person has left. A supervised run goes on waiting, for `errand approve`; under `edit` nobody expects it to. */
   unattend(): void {
     this.#attended = false;
-    if (this.#settings.posture === "supervised") return;
+    if (this.#settings.edits === "ask") return;
     for (const id of this.#waiting.keys()) this.decide(id, false, BY_POSTURE);
   }
 

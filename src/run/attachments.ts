@@ -1,7 +1,8 @@
 import { extname } from "node:path";
 import { Failure } from "../core/failure.ts";
 import { LARGEST_PROMPT } from "../core/prompt.ts";
-import type { Driver, Turn } from "../drivers/driver.ts";
+import type { Turn } from "../drivers/dialogue.ts";
+import type { Driver } from "../drivers/driver.ts";
 import { absolute } from "../system/paths.ts";
 import { decodeUserText, readUserFile } from "../system/user-text.ts";
 
@@ -32,7 +33,7 @@ export interface Attachments {
 /** Reads attachments now, so that a queued run gets them as they were when it was asked for. */
 export function readAttachments(paths: readonly string[]): Attachments {
   const attachments: Attachments = { documents: [], media: [] };
-  for (const path of paths.map(absolute)) {
+  for (const path of paths.map((given) => absolute(given))) {
     const mediaType = MEDIA_TYPES[extname(path).toLowerCase()];
     const bytes = readUserFile(path, "The attachment", mediaType ? LARGEST_MEDIA : LARGEST_PROMPT);
     if (mediaType) attachments.media.push({ path, mediaType, base64: bytes.toString("base64") });

@@ -1,12 +1,19 @@
 import type { Socket } from "node:net";
+import { milliseconds } from "../core/duration.ts";
 import type { Problem } from "../core/failure.ts";
 import { type Secrets, secretsOf } from "../core/secrets.ts";
+import { layout } from "../store/layout.ts";
+import { createRun } from "../store/runs.ts";
+import { addRun, updateSession } from "../store/sessions.ts";
+import { append } from "../system/files.ts";
 import { isRunning } from "../system/platform/index.ts";
-import { alarm, deferred } from "../system/timing.ts";
+import { aborted, alarm } from "../system/timing.ts";
 import { Approvals } from "./approvals.ts";
 import { isGoing } from "./nesting.ts";
-import type { Plan } from "./preflight.ts";
+import { firstRecord } from "./record.ts";
 import { Recorder } from "./recorder.ts";
+import type { RunSpec } from "./spec.ts";
+import { settingsOf } from "./spec.ts";
 
 const ORPHANED: Problem = {
   code: "cancelled",
@@ -23,44 +30,49 @@ const ABANDONED: Problem = {
 /** One run in a keeper's hands, from the queue to its receipt. */
 export class Job {
   readonly id: string;
-  readonly plan: Plan;
+  readonly spec: RunSpec;
+  readonly keeper: string;
+  /** A private folder that the agent can read and write. It lasts as long as the keeper. */
+  readonly scratch: string;
+  /** How long a stopped process tree has between the request to end and the kill. No shorter wait exceeds it. */
+  readonly graceMs: number;
   readonly secrets: Secrets;
   readonly recorder: Recorder;
   readonly approvals: Approvals;
   /** Why the run must stop. The first reason stands. */
   reason: Problem | undefined;
-  readonly #stopped = deferred();
+  readonly #stop = new AbortController();
+  readonly signal: AbortSignal = this.#stop.signal;
+  readonly stopped: Promise<void> = aborted(this.signal);
   readonly #watchers = new Set<Socket>();
   readonly #disarm: () => void;
   readonly #parentWatch: NodeJS.Timeout | undefined;
   readonly #callerWatch: NodeJS.Timeout | undefined;
   #begun = false;
-  #sealed = false;
+  #over = false;
 
-  constructor(plan: Plan) {
-    const { draft } = plan.record;
-    this.id = draft.run;
-    this.plan = plan;
-    this.secrets = secretsOf(plan);
-    this.recorder = new Recorder(draft, this.secrets, () => this.#wake());
-    this.approvals = new Approvals(plan.settings, plan.attended, this.recorder);
-    const { parent, sealed } = plan;
+  /** Stores the run as this keeper's, which makes it known to everyone. */
+  constructor(spec: RunSpec, keeper: string) {
+    const { id, session, parent, sealed, reviews } = spec;
+    this.id = id;
+    this.spec = spec;
+    this.keeper = keeper;
+    this.scratch = layout.keeper(session.id, keeper, "scratch");
+    this.graceMs = milliseconds(spec.config.stopGrace);
+    this.secrets = secretsOf(spec);
+
+    const record = { ...firstRecord(spec), keeper };
+    addRun(session.id, id);
+    createRun(record, this.secrets.hide(spec.prompt));
+    if (reviews) append(layout.run(reviews.run, "reviews"), `${id}\n`);
+    updateSession(session.id, { habits: session.habits });
+
+    this.recorder = new Recorder(record.draft, this.secrets, () => this.#wake());
+    this.approvals = new Approvals(settingsOf(spec), spec.attended ?? false, this.recorder);
     // A keeper that was there before the parent is outside its tree, so nothing else would end this run with it.
     if (parent) this.#parentWatch = setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200);
     if (sealed) this.#callerWatch = setInterval(() => isRunning(sealed.caller) || this.stop(ABANDONED), 200);
-    this.#disarm = alarm(plan.deadline, () =>
-      this.stop({
-        code: "deadline",
-        message: this.#begun
-          ? "The deadline stopped the run."
-          : "The deadline passed while the run was queued in its session.",
-        remedy: "Continue the session, or run it again with a longer --timeout.",
-      }),
-    );
-  }
-
-  get stopped(): Promise<void> {
-    return this.#stopped.promise;
+    this.#disarm = alarm(spec.deadline, () => this.stopAtDeadline());
   }
 
   begin(): void {
@@ -68,15 +80,25 @@ export class Job {
   }
 
   stop(reason: Problem): void {
-    if (this.#sealed) return;
+    if (this.#over) return;
     this.reason = reason;
-    this.seal();
-    this.#stopped.resolve();
+    this.endWork();
+    this.#stop.abort();
+  }
+
+  stopAtDeadline(): void {
+    this.stop({
+      code: "deadline",
+      message: this.#begun
+        ? "The deadline stopped the run."
+        : "The deadline passed while the run was queued in its session.",
+      remedy: "Continue the session, or run it again with a longer --timeout.",
+    });
   }
 
   /** The work is over: a deadline or a cancel that comes during the tidying up changes nothing. */
-  seal(): void {
-    this.#sealed = true;
+  endWork(): void {
+    this.#over = true;
     this.#disarm();
     clearInterval(this.#parentWatch);
     clearInterval(this.#callerWatch);

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { Failure } from "../core/failure.ts";
-import { exceeds, type Posture } from "../core/permissions.ts";
-import { isAllowed } from "../core/policy.ts";
+import { isAllowed } from "../core/judge.ts";
+import type { Permissions, Posture } from "../core/permissions.ts";
+import { excessOf, permissionsOf } from "../core/permissions.ts";
+import type { Session } from "../store/sessions.ts";
 import { readRecord, replace } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 
@@ -11,7 +13,7 @@ export const PARENT_VARIABLE = "ERRAND_PARENT";
 const DEEPEST = 3;
 
 /** What a run hands down to any errand that its agent starts. */
-export interface Limits {
+interface Limits {
   run: string;
   session: string;
   /** Its workspace and extra folders. */
@@ -23,72 +25,98 @@ export interface Limits {
   depth: number;
 }
 
+/** The enclosing run's limits, and the file that holds them for as long as it lasts. */
+export interface Parent extends Limits {
+  file: string;
+}
+
+/** A run as it is weighed against its parent, or handed down to its children. */
+interface Nested {
+  id: string;
+  agent: { id: string };
+  session: Session;
+  workspace: { path: string };
+  permissions: Permissions;
+  checks: string[];
+  deadline: number;
+  parent: Parent | undefined;
+}
+
+/** Throws unless a run lies within the limits of the run that this process is part of. */
+export function checkNesting({ parent, agent, session, permissions, checks }: Nested): void {
+  if (!isInsideRun()) return;
+  if (!parent) {
+    throw refusal(
+      "This errand was started inside a run whose limits cannot be read.",
+      `If that run is over and this shell outlived it, unset ${PARENT_VARIABLE}.`,
+    );
+  }
+  const { run, posture, folders, allowCommands } = parent;
+  if (parent.depth >= DEEPEST)
+    throw refusal(
+      `Runs nest to a depth of ${DEEPEST}, and run ${run} is that deep.`,
+      "Do the task in this run instead of handing it on.",
+    );
+  if (session.id === parent.session)
+    throw refusal(`This would queue behind run ${run}, which is waiting for it.`, "Use another session.");
+
+  const granted = permissionsOf(posture, { allowCommands });
+  const excess = excessOf(permissions, granted);
+  const notAllowed = (command: string): Failure =>
+    refusal(`A run inside ${run} may not allow "${command}", since that run does not.`, "Leave that command out.");
+  if (excess?.of === "allowCommands") throw notAllowed(excess.command);
+  if (excess?.of === "commands" && permissions.commands === "own")
+    throw notAllowed(`whatever ${agent.id}'s own settings allow`);
+  if (excess)
+    throw refusal(
+      `A run inside ${run} may not be ${session.habits.posture}, since that run is ${posture}.`,
+      `Choose --posture ${posture} or less.`,
+    );
+
+  const outside = [session.cwd, ...session.habits.addDirs].find((dir) => !folders.some((own) => isInside(dir, own)));
+  if (outside && permissions.edits !== "none" && granted.edits !== "anywhere") {
+    throw refusal(
+      `A run inside ${run} may not write in ${outside}, since that run may not.`,
+      "Work inside that run's workspace, or choose --posture readonly.",
+    );
+  }
+  const check = checks.find((command) => granted.commands !== "any" && !isAllowed(command, allowCommands));
+  if (check) throw notAllowed(check);
+}
+
 export function limitsFile(scratch: string): string {
   return join(scratch, "parent.json");
 }
 
-export function handDown(scratch: string, limits: Limits): void {
+export function handDown(scratch: string, { id, session, workspace, permissions, deadline, parent }: Nested): void {
+  const limits: Limits = {
+    run: id,
+    session: session.id,
+    folders: [workspace.path, ...session.habits.addDirs],
+    deadline,
+    posture: session.habits.posture,
+    allowCommands: permissions.allowCommands,
+    depth: (parent?.depth ?? 0) + 1,
+  };
   replace(limitsFile(scratch), JSON.stringify({ version: 1, ...limits }));
 }
 
-/** The limits of the run that this process is part of; "unknown" if there is one but it is over. */
-export function parentLimits(): Limits | "unknown" | undefined {
-  const path = process.env[PARENT_VARIABLE];
-  return path ? (readRecord<Limits>(path) ?? "unknown") : undefined;
+/** Whether this process was started by the agent of some run. */
+export function isInsideRun(): boolean {
+  return Boolean(process.env[PARENT_VARIABLE]);
 }
 
-/** Where the enclosing run's limits are, for as long as it lasts. */
-export interface Parent {
-  run: string;
-  file: string;
+/** The run that this process is part of, unless there is none or it is over. */
+export function parentRun(): Parent | undefined {
+  const file = process.env[PARENT_VARIABLE] ?? "";
+  const limits = file ? readRecord<Limits>(file) : undefined;
+  return limits && { ...limits, file };
 }
 
 export function isGoing({ run, file }: Parent): boolean {
   return readRecord<Limits>(file)?.run === run;
 }
 
-export function checkNesting(
-  parent: Limits | "unknown" | undefined,
-  child: Pick<Limits, "session" | "folders" | "posture" | "allowCommands"> & { checks: readonly string[] },
-): void {
-  if (parent === undefined) return;
-  if (parent === "unknown") {
-    throw new Failure("nesting", "This errand was started inside a run whose limits cannot be read.", {
-      remedy: `If that run is over and this shell outlived it, unset ${PARENT_VARIABLE}.`,
-    });
-  }
-  if (parent.depth >= DEEPEST) {
-    throw new Failure("nesting", `Runs nest to a depth of ${DEEPEST}, and run ${parent.run} is that deep.`, {
-      remedy: "Do the task in this run instead of handing it on.",
-    });
-  }
-  if (child.session === parent.session) {
-    throw new Failure("nesting", `This would queue behind run ${parent.run}, which is waiting for it.`, {
-      remedy: "Use another session.",
-    });
-  }
-  if (exceeds(child.posture, parent.posture)) {
-    throw new Failure(
-      "nesting",
-      `A run inside ${parent.run} may not be ${child.posture}, since that run is ${parent.posture}.`,
-      {
-        remedy: `Choose --posture ${parent.posture} or less.`,
-      },
-    );
-  }
-  if (parent.posture === "autonomous") return;
-  const outside = child.folders.find((folder) => !parent.folders.some((own) => isInside(folder, own)));
-  if (outside && child.posture !== "readonly") {
-    throw new Failure("nesting", `A run inside ${parent.run} may not write in ${outside}, since that run may not.`, {
-      remedy: "Work inside that run's workspace, or choose --posture readonly.",
-    });
-  }
-  const wider =
-    child.checks.find((command) => !isAllowed(command, parent.allowCommands)) ??
-    child.allowCommands.find((prefix) => !parent.allowCommands.some((own) => `${prefix} `.startsWith(`${own} `)));
-  if (wider) {
-    throw new Failure("nesting", `A run inside ${parent.run} may not allow "${wider}", since that run does not.`, {
-      remedy: "Leave that command out.",
-    });
-  }
+function refusal(message: string, remedy: string): Failure {
+  return new Failure("nesting", message, { remedy });
 }

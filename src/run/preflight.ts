@@ -1,215 +1,59 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { milliseconds } from "../config/config.ts";
-import type { Commission } from "../core/commission.ts";
 import { Failure } from "../core/failure.ts";
-import { type Fields, fields } from "../core/json.ts";
-import { oneLine } from "../core/printable.ts";
-import type { Receipt } from "../core/receipt.ts";
-import { secretsOf } from "../core/secrets.ts";
-import type { Driver, Settings } from "../drivers/driver.ts";
-import { DRIVERS, type DriverId } from "../drivers/index.ts";
-import { confinementOf, guaranteeOf } from "../sandbox/policy.ts";
-import type { SandboxPolicy } from "../sandbox/sandbox.ts";
+import type { Fields } from "../core/json.ts";
+import { fields } from "../core/json.ts";
+import type { Driver } from "../drivers/driver.ts";
+import { DRIVERS } from "../drivers/index.ts";
+import type { Interactive } from "../drivers/interactive.ts";
+import { guaranteeOf } from "../sandbox/guarantee.ts";
+import { sandboxPolicyOf } from "../sandbox/policy.ts";
 import { layout } from "../store/layout.ts";
-import type { RunRecord } from "../store/runs.ts";
-import type { SessionDefaults } from "../store/sessions.ts";
-import { checkHostNetwork } from "../system/host.ts";
 import { readUserJson } from "../system/user-text.ts";
-import { workspaceOf } from "../workspace/worktree.ts";
-import { type Attachments, checkMedia } from "./attachments.ts";
-import { checkNesting, PARENT_VARIABLE, type Parent } from "./nesting.ts";
-import { modelsOf, type Program, probe, requireRecent } from "./probe.ts";
-import type { Intent, Outline } from "./resolve.ts";
-import { requireSealable, type Sealed, seal } from "./sealed.ts";
+import { checkMedia } from "./attachments.ts";
+import type { ProbeLimits } from "./probe.ts";
+import { modelsOf, requireRecent } from "./probe.ts";
+import { seal } from "./sealed.ts";
+import type { FilledRequest, RunSpec } from "./spec.ts";
+import { settingsOf } from "./spec.ts";
 
-/** Everything that a keeper needs for one run. It holds the caller's environment, so it is never written to disk. */
-export interface Plan {
-  record: RunRecord;
-  habits: SessionDefaults;
-  driver: DriverId;
-  program: Pick<Program, "path" | "stamp"> & { args: string[] };
-  settings: Settings;
-  env: Record<string, string>;
-  keys: Intent["keys"];
-  commission?: Commission | undefined;
-  prompt: string;
-  instructions: string | null;
-  attachments: Attachments;
-  confinesCommands: boolean;
-  attended: boolean;
-  deadline: number;
-  maxTokens: number | null;
-  depth: number;
-  parent: Parent | null;
-  checks: string[];
-  /** How many times a failed check may go back to the agent. */
-  fixes: number;
-  /** Null if the OS confines nothing. */
-  confinement: SandboxPolicy | null;
-  sealed?: Sealed | undefined;
-  /** Zero if the agent should end with the run. */
-  keepWarmMs: number;
-  keepLogsMs: number;
-  /** How long a stopped process tree has between the request to end and the kill. No shorter wait exceeds it. */
-  graceMs: number;
-  /** Ignored paths to copy into a new worktree. */
-  worktreeCopy: string[];
-}
-
-/** A run's record before its agent has been looked at. */
-export function draftRecord(run: string, intent: Outline, now: number): RunRecord {
-  const { agent, session, deadline, request, announcements } = intent;
-  const draft: Receipt = {
-    version: 1,
-    run,
-    session: session.id,
-    outcome: "running",
-    error: null,
-    answer: "",
-    structured: null,
-    agent: { id: agent.id, version: null, path: null },
-    command: [],
-    posture: { name: session.habits.posture, flags: [], enforcedBy: [] },
-    model: { requested: session.habits.model, observed: null },
-    conversation: null,
-    bound: { deadline: new Date(deadline).toISOString(), agentTimeout: null },
-    exit: null,
-    workspace: workspaceOf(session),
-    changes: null,
-    denied: [],
-    checks: [],
-    usage: { input: null, cached: null, output: null, costUsd: null },
-    artifacts: [],
-    warnings: [...announcements],
-    log: layout.run(run, "log"),
-    startedAt: new Date(now).toISOString(),
-    endedAt: null,
-  };
-  const title = oneLine(secretsOf(intent).hide(request.prompt.slice(0, 4000)), 100);
-  return {
-    version: 1,
-    keeper: null,
-    title,
-    scope: session.scope,
-    reviews: intent.reviews,
-    ...(request.sealed && { sealed: true }),
-    draft,
-  };
-}
+type Probed = FilledRequest & Pick<RunSpec, "program">;
 
 /**
- * Checks an intent against the installed agent, and throws the Failure of a run that cannot start.
- * What it learns on the way goes into `record`, so that such a run's receipt has it too.
+ * Checks a request against the installed agent and this machine, and throws the Failure of a run that cannot start.
+ * `mode` is the agent's driver or, for a chat, its own interface.
  */
-export async function plan(
-  intent: Intent,
-  record: RunRecord,
-  driver: Driver = DRIVERS[intent.agent.driver],
-): Promise<Plan> {
-  const { request, config, agent, session, env, deadline, parent } = intent;
-  const { habits } = session;
-  const { draft } = record;
-  const cwd = draft.workspace.path;
-  // With a command, an agent that cannot generate a file could draw a substitute.
-  const takesCommands = habits.posture === "edit" && !habits.ownRules && !intent.commission?.product;
-  const allowCommands = takesCommands ? [...new Set([...config.allowCommands, ...habits.allowCommands])] : [];
-  const checks = (request.checks ?? []).map(
-    (check) => (Object.hasOwn(config.checks, check) && config.checks[check]) || check,
-  );
-  checkNesting(parent, {
-    session: session.id,
-    folders: [session.cwd, ...habits.addDirs],
-    posture: habits.posture,
-    allowCommands: habits.ownRules ? [`whatever ${agent.id}'s own settings allow`] : allowCommands,
-    checks,
-  });
-  checkHostNetwork(env);
-
-  if (request.sealed) requireSealable(agent, request.sealed);
-  const program = await probe(agent, intent);
-  draft.agent = { id: agent.id, version: program.version, path: program.path };
+export async function preflight(request: Probed, mode: Driver | Interactive, limits: ProbeLimits): Promise<RunSpec> {
+  const { agent, program, permissions, env } = request;
+  const driver = DRIVERS[agent.driver];
   requireRecent(agent, program);
-  checkMedia(agent.id, driver, intent.attachments);
+  checkMedia(agent.id, driver, request.attachments);
   const sealed = request.sealed && (await seal(agent, request.sealed, program.path, env));
-  const confinement = sealed ? null : await confinementOf(intent, draft.workspace, program.path);
-  const guarantee = guaranteeOf(driver, habits.posture, program.help, Boolean(confinement ?? sealed?.cell));
+  const sandboxPolicy = sealed ? null : await sandboxPolicyOf(request);
+  const guarantee = guaranteeOf(mode, permissions, program.help, Boolean(sandboxPolicy ?? sealed?.sandbox));
   if ("refused" in guarantee) throw new Failure("unsupported", guarantee.refused, { remedy: guarantee.remedy });
 
-  const settings: Settings = {
-    ...habits,
-    ...(await chooseModel(intent, program)),
-    cwd,
-    allowCommands,
-    schema: request.schema ?? null,
-    help: program.help,
-    userSettings: userSettingsOf(driver, env),
-  };
+  const choice = await chooseModel(request, limits);
+  const spec = { ...request, choice, userSettings: userSettingsOf(driver, env), guarantee, sandboxPolicy, sealed };
   // A trial, for its refusals. The keeper launches for real, when it knows the conversation and the time left.
-  const scratch = layout.keeper(session.id, "trial", "scratch");
-  const trial = driver.launch({
-    ...settings,
+  const trial = mode.launch({
+    ...settingsOf(spec),
     conversation: null,
     timeLeftMs: null,
     deadlineInMs: 0,
-    scratch,
+    scratch: layout.keeper(spec.session.id, "trial", "scratch"),
     nonce: "",
   });
-  draft.posture.enforcedBy = guarantee.enforcedBy;
-  draft.warnings.push(...(trial.warnings ?? []));
-  if (habits.posture !== "autonomous") {
-    // The sandbox holds only `readonly`: it neither asks nor refuses a command.
-    const isHeld = guarantee.enforced || (confinement !== null && habits.posture === "readonly");
-    if (!isHeld) draft.warnings.push(`Nothing enforces this posture: ${guarantee.summary}`);
-    draft.warnings.push(...projectWarnings(driver, [session.cwd, session.scope]));
-  }
-
-  const background = await intent.background?.({
-    prompt: request.prompt,
-    cwd: session.cwd,
-    workspace: cwd,
-    session: session.id,
-    deadline,
-    signal: intent.signal,
-  });
-  draft.warnings.push(...secretsOf(intent).hideIn(background?.warnings ?? []));
-
-  return {
-    record,
-    habits,
-    driver: agent.driver,
-    program: { path: program.path, stamp: program.stamp, args: agent.args },
-    settings,
-    env,
-    keys: intent.keys,
-    commission: intent.commission,
-    prompt: request.prompt,
-    instructions: [agent.instructions, intent.instructions, background?.text].filter(Boolean).join("\n\n") || null,
-    attachments: intent.attachments,
-    confinesCommands: guarantee.confinesCommands ?? false,
-    attended: request.attended ?? false,
-    deadline,
-    maxTokens: request.maxTokens ?? null,
-    depth: typeof parent === "object" ? parent.depth + 1 : 1,
-    parent: typeof parent === "object" ? { run: parent.run, file: process.env[PARENT_VARIABLE] ?? "" } : null,
-    checks,
-    fixes: request.fix ?? 0,
-    confinement,
-    sealed,
-    keepWarmMs: (session.name === null && !intent.warm) || parent || sealed ? 0 : milliseconds(config.keepWarm),
-    worktreeCopy: config.worktreeCopy,
-    keepLogsMs: milliseconds(config.keepLogs),
-    graceMs: sealed ? 0 : milliseconds(config.stopGrace),
-  };
+  return { ...spec, warnings: [...spec.warnings, ...(trial.warnings ?? []), ...permissionWarnings(spec)] };
 }
 
-async function chooseModel(intent: Intent, program: Program): Promise<Pick<Settings, "model" | "effort">> {
-  const { model, effort } = intent.session.habits;
-  const { resolveModel } = DRIVERS[intent.agent.driver];
+async function chooseModel({ agent, session, program }: Probed, limits: ProbeLimits): Promise<RunSpec["choice"]> {
+  const { model, effort } = session.habits;
+  const { resolveModel } = DRIVERS[agent.driver];
   if (model === null || !resolveModel) return { model, effort };
   const resolve = async (fresh: boolean): Promise<string> =>
-    resolveModel(model, effort, await modelsOf(intent.agent, program, intent, fresh));
+    resolveModel(model, effort, await modelsOf(agent, program, limits, fresh));
   // A model that the remembered list lacks may be new.
   const slug = await resolve(false).catch((error) =>
     error instanceof Failure && error.code === "unsupported" ? resolve(true) : Promise.reject(error),
@@ -226,7 +70,14 @@ function userSettingsOf({ userSettings }: Driver, env: Record<string, string>): 
   }
 }
 
-function projectWarnings({ projectSettings }: Driver, folders: string[]): string[] {
-  const found = projectSettings?.files.filter((file) => folders.some((folder) => existsSync(join(folder, file))));
-  return found?.length ? [`The workspace has ${found.join(" and ")}. ${projectSettings?.fate}`] : [];
+function permissionWarnings({ agent, session, permissions, guarantee, sandboxPolicy }: RunSpec): string[] {
+  if (permissions.edits === "anywhere") return [];
+  // The sandbox can only forbid all edits: it neither asks nor refuses a command.
+  const isHeld = guarantee.enforced || (sandboxPolicy !== null && permissions.edits === "none");
+  const { files = [], fate } = DRIVERS[agent.driver].projectSettings ?? {};
+  const found = files.filter((file) => [session.cwd, session.scope].some((folder) => existsSync(join(folder, file))));
+  return [
+    ...(isHeld ? [] : [`Nothing enforces this posture: ${guarantee.summary}`]),
+    ...(found.length > 0 ? [`The workspace has ${found.join(" and ")}. ${fate}`] : []),
+  ];
 }

@@ -5,8 +5,9 @@ import { Failure, messageOf } from "../core/failure.ts";
 import { oneLine } from "../core/printable.ts";
 import { Secrets } from "../core/secrets.ts";
 import { causeOf } from "../core/trouble.ts";
-import type { Env, Model } from "../drivers/driver.ts";
+import type { Model } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
+import type { Env } from "../drivers/setup.ts";
 import { layout } from "../store/layout.ts";
 import { type Capture, type Captured, capture } from "../system/child.ts";
 import { makeFolder, readRecord, replace } from "../system/files.ts";
@@ -26,16 +27,16 @@ export interface Program {
 }
 
 /** Where and until when a program may be asked about itself. */
-export interface Occasion {
+export interface ProbeLimits {
   env: Env;
   deadline: number;
   signal?: AbortSignal | undefined;
 }
 
 /** Finds an agent's program and learns its version and flags, once for each file and modification time. */
-export async function probe(agent: Agent, occasion: Occasion): Promise<Program> {
+export async function probe(agent: Agent, limits: ProbeLimits): Promise<Program> {
   const driver = DRIVERS[agent.driver];
-  const path = locate(agent, occasion.env);
+  const path = locate(agent, limits.env);
   if (!path) throw notInstalled(agent);
   const { mtimeMs, ctimeMs, size } = statSync(path);
   const stamp = `${realpathSync(path)} ${mtimeMs} ${ctimeMs} ${size}`;
@@ -44,12 +45,12 @@ export async function probe(agent: Agent, occasion: Occasion): Promise<Program> 
 
   return cached(`${agent.driver} ${path}`, stamp, async () => {
     const [version, help] = await Promise.all([
-      ask(agent, path, ["--version"], occasion),
-      driver.readsHelp ? ask(agent, path, ["--help"], occasion) : undefined,
+      ask(agent, path, ["--version"], limits),
+      driver.readsHelp ? ask(agent, path, ["--help"], limits) : undefined,
     ]);
     if ((help ?? version).code !== 0 || (help && !/^\s+--[a-z]/m.test(help.stdout + help.stderr))) {
       const subject = help ? "help cannot be read, so its flags are unknown" : "program does not start";
-      throw new Failure("unsupported", `${agent.id}'s ${subject}: ${complaint(help ?? version, occasion.env)}`, {
+      throw new Failure("unsupported", `${agent.id}'s ${subject}: ${complaint(help ?? version, limits.env)}`, {
         remedy: `Check that \`${path} ${help ? "--help" : "--version"}\` works. ${driver.install}`,
       });
     }
@@ -74,12 +75,12 @@ export function requireRecent(agent: Agent, { version }: Program): void {
 }
 
 /** The models that an agent offers. Unless `fresh`, a recent answer will do: agy takes seconds to give one. */
-export function modelsOf(agent: Agent, program: Program, occasion: Occasion, fresh: boolean): Promise<Model[]> {
+export function modelsOf(agent: Agent, program: Program, limits: ProbeLimits, fresh: boolean): Promise<Model[]> {
   const { models: listing, signIn } = DRIVERS[agent.driver];
   const list = async (): Promise<Model[]> => {
     const input = listing.input?.(homedir());
     const signedOut = (stderr: string): boolean => causeOf({ message: stderr }) === "unauthenticated";
-    const reply = await ask(agent, program.path, [...agent.args, ...listing.args], occasion, {
+    const reply = await ask(agent, program.path, [...agent.args, ...listing.args], limits, {
       input: input?.map((message) => `${JSON.stringify(message)}\n`).join(""),
       keepStdinOpen: input !== undefined,
       until: ({ stdout, stderr }) =>
@@ -92,7 +93,7 @@ export function modelsOf(agent: Agent, program: Program, occasion: Occasion, fre
         remedy: signIn,
       });
     }
-    throw new Failure("unsupported", `${agent.id} listed no models: ${complaint(reply, occasion.env)}`, {
+    throw new Failure("unsupported", `${agent.id} listed no models: ${complaint(reply, limits.env)}`, {
       remedy: `Check the network, and that it is signed in. ${signIn}`,
     });
   };
@@ -103,19 +104,19 @@ async function ask(
   agent: Agent,
   path: string,
   args: string[],
-  occasion: Occasion,
+  limits: ProbeLimits,
   options?: Partial<Capture>,
 ): Promise<Captured> {
-  const timeoutMs = Math.min(TIMEOUT_MS, occasion.deadline - Date.now());
+  const timeoutMs = Math.min(TIMEOUT_MS, limits.deadline - Date.now());
   try {
     // Not in the workspace, whose own settings some agents would load.
     const cwd = stateFolder();
     makeFolder(cwd);
     return await capture(path, args, {
       cwd,
-      env: { ...occasion.env, PWD: cwd },
+      env: { ...limits.env, PWD: cwd },
       timeoutMs,
-      signal: occasion.signal,
+      signal: limits.signal,
       ...options,
     });
   } catch (error) {

@@ -7,9 +7,8 @@ import { replaceAnswer } from "../store/answer.ts";
 import { describeEvent, eventLine, logLine } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { readPieces } from "../system/files.ts";
-import { GrowingFile } from "../system/growing-file.ts";
+import { GrowingFile, LARGEST_LOG } from "../system/growing-file.ts";
 
-export const LARGEST_LOG = 64 * 2 ** 20;
 const LONGEST_TEXT_EVENT = 32_768;
 
 type Stream = "stdout" | "stderr";

@@ -9,10 +9,9 @@ import { type RunRecord, storedReceipt } from "../store/runs.ts";
 import { readSession, recordsOf, updateSession } from "../store/sessions.ts";
 import { listFolder, readRecord, readText, remove } from "../system/files.ts";
 import { clearAddress, isAlive } from "../system/lease.ts";
-import { platform } from "../system/platform/index.ts";
+import { markerOf, platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
 import { changesSince } from "../workspace/snapshot/snapshot.ts";
-import { markerOf } from "./keeper/protocol.ts";
 
 const GRACE_MS = 2000;
 

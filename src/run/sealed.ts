@@ -1,12 +1,13 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import type { Agent } from "../config/agents.ts";
-import { type Config, DEFAULTS } from "../config/config.ts";
+import { DEFAULTS } from "../config/config.ts";
+import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import type { RunRequest, Seal } from "../core/request.ts";
 import { unsupported } from "../drivers/common.ts";
-import type { Env } from "../drivers/driver.ts";
 import { type DriverId, sealableDrivers, sealingOf } from "../drivers/index.ts";
+import type { Env } from "../drivers/setup.ts";
 import { programFiles } from "../sandbox/program-files.ts";
 import { findSealedSandbox, type SealedSandbox } from "../sandbox/sealed.ts";
 import { layout } from "../store/layout.ts";
@@ -16,18 +17,21 @@ import type { Root } from "../system/platform/platform.ts";
 
 /** What a keeper needs to start a sealed agent. */
 export interface Sealed extends Seal {
-  /** The real path of its program, since the links to that are not in the cell. */
+  /** The real path of its program, since the links to that are not in the sandbox. */
   program: string;
   /** Its PATH. */
   path: string;
   /** Null where there is no sandbox. */
-  cell: SealedSandbox | null;
+  sandbox: SealedSandbox | null;
   /** The process with which the run ends. */
   caller: Root;
 }
 
-/** The user's own config has no say in a sealed run. */
-export const SEALED_CONFIG: Config = { ...DEFAULTS, posture: "readonly" };
+/** Neither the user's folder nor their config has a say in a sealed run. Its agent has nothing to save. */
+export function sealedProject(): Project {
+  const root = realpathSync.native("/");
+  return { cwd: root, scope: root, config: { ...DEFAULTS, posture: "readonly", stopGrace: 0 } };
+}
 
 const OPTIONS = ["sealed", "prompt", "agent", "model", "timeoutMs", "deadline", "maxTokens", "env"];
 
@@ -63,7 +67,7 @@ export async function seal({ driver }: Agent, given: Seal, installed: string, en
     instructions: given.instructions.trim() || NO_INSTRUCTIONS,
     program,
     path: [...node.map(dirname), "/usr/bin", "/bin"].join(delimiter),
-    cell: "missing" in sandbox ? null : { program: sandbox.program, shown: [...node, ...programFiles(program)] },
+    sandbox: "missing" in sandbox ? null : { program: sandbox.program, shown: [...node, ...programFiles(program)] },
     caller: platform.identify(process.pid),
   };
 }

@@ -4,7 +4,6 @@ import type { Change } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { layout } from "../store/layout.ts";
 import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
-import type { Session } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import { rollBackTransfer } from "../workspace/apply/transfer.ts";
 import { changesSince, takeSnapshot } from "../workspace/snapshot/snapshot.ts";
@@ -14,12 +13,12 @@ import { ensureWorktree } from "../workspace/worktree.ts";
 import type { Job } from "./job.ts";
 
 /** Makes a run's workspace ready, and records how it is before the agent starts. */
-export async function openWorkspace(job: Job, session: Session): Promise<void> {
-  const { workspace } = job.plan.record.draft;
-  if (DRIVERS[job.plan.driver].hasNoTools || job.plan.sealed) return;
+export async function openWorkspace(job: Job): Promise<void> {
+  const { session, workspace, agent, sealed, config } = job.spec;
+  if (DRIVERS[agent.driver].hasNoTools || sealed) return;
   // An agent must not start from half an apply.
   await rollBackTransfer(session.scope);
-  await ensureWorktree(session, job.plan.worktreeCopy);
+  await ensureWorktree(session, config.worktreeCopy);
   enterWorkspace(job.id, workspace.root);
   await Promise.all([
     snapshotOf(job, layout.run(job.id, "snapshot")),
@@ -30,7 +29,7 @@ export async function openWorkspace(job: Job, session: Session): Promise<void> {
 
 /** Ends a run's stay in its workspace, and returns the warnings about that. */
 export async function closeWorkspace(job: Job, changes: readonly Change[] | null): Promise<string[]> {
-  const isBreach = job.plan.settings.posture === "readonly" && changes?.length;
+  const isBreach = job.spec.permissions.edits === "none" && changes?.length;
   return [
     ...(await originWarnings(job)),
     ...(changes?.length ? await submoduleWarnings(job) : []),
@@ -39,23 +38,21 @@ export async function closeWorkspace(job: Job, changes: readonly Change[] | null
   ];
 }
 
-export function snapshotOf({ plan }: Job, folder: string): Promise<void> {
-  return takeSnapshot(folder, { ...plan.record.draft.workspace, addDirs: plan.settings.addDirs });
+export function snapshotOf({ spec }: Job, folder: string): Promise<void> {
+  return takeSnapshot(folder, { ...spec.workspace, addDirs: spec.session.habits.addDirs });
 }
 
 /** The warning, if any, that the user's own tree changed while a run worked in a worktree. */
 async function originWarnings(job: Job): Promise<string[]> {
-  const paths = job.plan.record.draft.workspace.worktree
-    ? pathsOf((await changesSince(originFolder(job))).changes)
-    : [];
+  const paths = job.spec.workspace.worktree ? pathsOf((await changesSince(originFolder(job))).changes) : [];
   remove(originFolder(job));
   return mention("Your own tree changed during the run", paths);
 }
 
-async function submoduleWarnings({ plan }: Job): Promise<string[]> {
-  const { session, workspace } = plan.record.draft;
+async function submoduleWarnings({ spec }: Job): Promise<string[]> {
+  const { session, workspace } = spec;
   // A worktree that cannot be read is for `diff` and `apply` to report.
-  const work = workspace.worktree ? await submoduleWork(session).catch(() => []) : [];
+  const work = workspace.worktree ? await submoduleWork(session.id).catch(() => []) : [];
   return mention(`\`apply\` cannot carry work in a submodule, so copy it from ${workspace.root}`, pathsOf(work));
 }
 

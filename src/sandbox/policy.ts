@@ -1,43 +1,37 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import type { Agent } from "../config/agents.ts";
 import { Failure } from "../core/failure.ts";
-import type { Posture } from "../core/permissions.ts";
+import type { Permissions } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
-import type { Driver, Guarantee } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
-import type { Intent } from "../run/resolve.ts";
+import type { Env } from "../drivers/setup.ts";
+import type { Session } from "../store/sessions.ts";
 import { makeFolder } from "../system/files.ts";
 import { configFile, stateFolder } from "../system/home.ts";
 import { addressOf } from "../system/lease.ts";
 import { absolute, destinationOf, isInside, rootOf } from "../system/paths.ts";
 import { repositoryAt } from "../system/repository.ts";
-import { findSandbox, type SandboxPolicy } from "./sandbox.ts";
+import type { SandboxPolicy } from "./rules.ts";
+import { findSandbox } from "./sandbox.ts";
 
-type Held = (Guarantee & { enforcedBy: Receipt["posture"]["enforcedBy"] }) | { refused: string; remedy: string };
-
-/** What holds a posture: the agent, the OS if the run is `confined`, both or neither. */
-export function guaranteeOf(driver: Driver, posture: Posture, help: string, confined: boolean): Held {
-  const own = driver.guarantee(posture, help);
-  const mounted = confined && posture === "readonly";
-  if ("refused" in own && !mounted) return own;
-  const held = "refused" in own ? { summary: "The agent has no rules for it.", enforced: false } : own;
-  return {
-    ...held,
-    summary: mounted ? `The OS makes the workspace read-only. ${held.summary}` : held.summary,
-    enforcedBy: [...(held.enforced ? (["agent"] as const) : []), ...(confined ? (["os"] as const) : [])],
-  };
+interface Run {
+  agent: Agent;
+  session: Session;
+  workspace: Receipt["workspace"];
+  permissions: Permissions;
+  program: { path: string };
+  env: Env;
 }
 
-/** What the OS should enforce for a run: all of `sandbox`, which must be had, and for `readonly` what can be. */
-export async function confinementOf(
-  intent: Intent,
-  workspace: Receipt["workspace"],
-  program: string,
-): Promise<SandboxPolicy | null> {
-  const { agent, session, env } = intent;
-  const { posture, sandbox: strict = false, addDirs } = session.habits;
-  if ((!strict && posture !== "readonly") || DRIVERS[agent.driver].hasNoTools) return null;
+/** What the OS should enforce for a run. Throws if the run requires a sandbox and this machine has none. */
+export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
+  const { agent, session, workspace, permissions, env } = run;
+  const { addDirs } = session.habits;
+  const program = run.program.path;
+  if (permissions.sandbox === "none" || DRIVERS[agent.driver].hasNoTools) return null;
+  const strict = permissions.sandbox === "required";
   const sandbox = await findSandbox(env);
   if ("missing" in sandbox) {
     if (!strict) return null;
@@ -62,11 +56,11 @@ export async function confinementOf(
   return {
     program: sandbox.program,
     strict,
-    writable: real([...state, ...(posture === "readonly" ? [] : own)]),
+    writable: real([...state, ...(permissions.edits === "none" ? [] : own)]),
     readOnly: real([
       ...gitFolders,
       ...(isInside(configFile(), stateFolder()) ? [] : [dirname(configFile())]),
-      ...(posture === "readonly" ? [workspace.root, session.scope, ...addDirs] : []),
+      ...(permissions.edits === "none" ? [workspace.root, session.scope, ...addDirs] : []),
     ]),
     hidden: hiddenFolders(),
     needed: [

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { findSandbox, ISOLATION } from "./sandbox.ts";
+import { ISOLATION } from "./bubblewrap.ts";
+import { findSandbox } from "./sandbox.ts";
 
 /** A sandbox that starts empty, where a `SandboxPolicy` starts from the whole machine. */
 export interface SealedSandbox {
@@ -30,7 +31,7 @@ export async function findSealedSandbox(env: NodeJS.ProcessEnv): Promise<{ progr
   return found;
 }
 
-/** What goes before a program's argv to start it in a cell, with the folder `home` as its SEALED_HOME. */
+/** What goes before a program's argv to start it in a sealed sandbox, with the folder `home` as its SEALED_HOME. */
 export function enclose({ program, shown }: SealedSandbox, home: string): string[] {
   return [
     program,

@@ -1,22 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Posture } from "../core/permissions.ts";
 import { appendLine, create, listFolder, readRecord, readText, remove, replace } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
 import { layout } from "./layout.ts";
 import { findRun, matchId, type RunRecord, readRun } from "./runs.ts";
-
-/** What a follow-up keeps from the run before it, unless it says otherwise. */
-export interface SessionDefaults {
-  posture: Posture;
-  allowCommands: string[];
-  model: string | null;
-  effort: string | null;
-  addDirs: string[];
-  sandbox?: boolean;
-  agentSandbox: boolean;
-  /** Under `edit`, commands are left to the user's own settings for agy, instead of being refused. */
-  ownRules?: true;
-}
+import type { SessionDefaults } from "./session-defaults.ts";
 
 /** A session's session.json. Once it exists, only its keeper writes it. */
 export interface Session {

@@ -2,6 +2,9 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { ifPresent, readRange, sizeOf } from "./files.ts";
 
+/** The limit of a log that holds what some program printed. */
+export const LARGEST_LOG = 64 * 2 ** 20;
+
 /** A file that only grows. Small writes are gathered until `flush`. */
 export class GrowingFile {
   /** Bytes written so far, flushed or not. */

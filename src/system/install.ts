@@ -1,6 +1,7 @@
 // What lib/bundle.cjs gives to each bundle that it loads. None of this works outside one.
 declare const installation: {
   version: string;
+  build: string;
   root: string;
   starter: string[];
   load(bundle: string): unknown;
@@ -9,6 +10,11 @@ declare const installation: {
 
 export function errandVersion(): string {
   return installation.version;
+}
+
+/** The same in two processes only if they run the same code. */
+export function buildId(): string {
+  return installation.build;
 }
 
 /** The folder of errand's own package. */

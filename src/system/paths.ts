@@ -1,11 +1,16 @@
 import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { Failure } from "../core/failure.ts";
+import { ifPresent } from "./files.ts";
 import { platform } from "./platform/index.ts";
 
 /** An absolute path for one that a user typed, where no shell may have expanded `~`. */
-export function absolute(path: string): string {
-  return resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+export function absolute(path: string, folder = "."): string {
+  return resolve(
+    folder,
+    path.replace(/^~(?=$|[/\\])/, () => homedir()),
+  );
 }
 
 export function isInside(path: string, folder: string): boolean {
@@ -60,4 +65,20 @@ function isProgram(path: string): boolean {
 /** A path as git writes it, with forward slashes on Windows too. */
 export function slashed(path: string): string {
   return path.split(sep).join("/");
+}
+
+/** The real path of a folder that a user named. */
+export function existingFolder(path: string, role: string): string {
+  // Even this fails, in a folder that has been deleted.
+  const full = ifPresent(() => absolute(path)) ?? path;
+  const stats = ifPresent(() => statSync(absolute(path)));
+  if (stats?.isDirectory()) return realpathSync.native(full);
+  throw new Failure("usage", `${role} ${full} ${stats ? "is not a folder" : "does not exist"}.`, {
+    remedy: "Check the path, or create the folder first.",
+  });
+}
+
+/** The repository around a folder, or else that folder, as a real path. */
+export function scopeOf(cwd = "."): string {
+  return rootOf(realpathSync.native(absolute(cwd)));
 }

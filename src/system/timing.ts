@@ -71,3 +71,8 @@ export async function withTimeLimit<T>(
     signal?.removeEventListener("abort", follow);
   }
 }
+
+/** Resolves when `signal` aborts, or at once if it has. */
+export function aborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
+}

@@ -12,7 +12,7 @@ import { checkout, removeCheckout } from "./checkout.ts";
 import { liveTree, pending } from "./live-tree.ts";
 import type { PrivateGitDir } from "./private-git-dir.ts";
 import { withPrivateGitDir } from "./private-git-dir.ts";
-import { stateInside } from "./snapshot/snapshot.ts";
+import { stateInside } from "./snapshot/site.ts";
 import { isReadable, statOf } from "./stamps.ts";
 import { fullStatusOf } from "./status.ts";
 import { submoduleWork } from "./submodules.ts";

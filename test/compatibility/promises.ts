@@ -30,22 +30,22 @@ export async function promisesOf(lab, { gateway }) {
 async function commandsOf(lab, [program, ...words], name = program) {
   const { stdout } = await lab.spawn(program, [...words, "--help"]).done;
   const command = [name, ...words].join(" ");
+  // Each block of the help is a heading, then its terms. Options stand under several headings.
   const terms = (heading) =>
-    (
-      stdout
-        .split(`\n${heading}:\n`)[1]
-        ?.split("\n\n")[0]
-        .match(/^ {2}\S.*?(?= {2}|$)/gm) ?? []
-    ).map((term) => term.trim());
+    stdout
+      .split("\n\n")
+      .filter((block) => heading.test(block))
+      .flatMap((block) => block.match(/^ {2}\S.*?(?= {2}|$)/gm) ?? [])
+      .map((term) => term.trim());
   const lines = [
     command,
-    ...terms("Options").flatMap((term) =>
+    ...terms(/^[\w ]+:\n {2}-/).flatMap((term) =>
       term
         .match(/(?<![\w-])--?[a-zA-Z][\w-]*/g)
         .map((flag) => `${command} ${flag}${term.includes("<") ? " VALUE" : ""}`),
     ),
   ];
-  for (const [inner] of terms("Commands").map((term) => term.split(" ")))
+  for (const [inner] of terms(/^Commands:/).map((term) => term.split(" ")))
     if (inner !== "help") lines.push(...(await commandsOf(lab, [program, ...words, inner], name)));
   return lines;
 }

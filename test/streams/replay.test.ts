@@ -137,7 +137,7 @@ function replay(driver, scenario) {
   const turns = [[]];
   let uninterrupted = signals;
   /** Where the next message belongs, if it answers a request or an interrupt. */
-  let awaited;
+  let awaited = null;
   const dialogue = converse(driver, ASKING_SETUP, {
     write(message) {
       const toAgent = JSON.parse(JSON.stringify(message));
@@ -159,7 +159,7 @@ function replay(driver, scenario) {
     else if (step.interrupt) {
       uninterrupted = [...signals];
       dialogue.interrupt();
-    } else dialogue.overhear?.(step.stderr.trim());
+    } else dialogue.readStderr?.(step.stderr.trim());
   }
   // Only a turn that has ended counts.
   return { saved, steps, signals, turns: turns.slice(0, -1), uninterrupted, replies, interrupts };

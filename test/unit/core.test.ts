@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatDuration, parseMoment, readDuration } from "../../src/core/duration.ts";
-import { isAllowed } from "../../src/core/policy.ts";
+import { isAllowed } from "../../src/core/judge.ts";
 import { printable, printableJson } from "../../src/core/printable.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { causeOf, diagnose } from "../../src/core/trouble.ts";

@@ -7,7 +7,7 @@ import { diagnose } from "../../src/core/trouble.ts";
 import { flagsOf, valuesOf } from "../../src/drivers/agy/help.ts";
 import { jsonLines } from "../../src/drivers/common.ts";
 import { DRIVERS } from "../../src/drivers/index.ts";
-import { find } from "../../src/features/metrics/sources.ts";
+import { findFiles } from "../../src/system/find-files.ts";
 import { elementLines } from "../../src/system/json-elements.ts";
 import { helpWith } from "../lab/agy.ts";
 import { REAL_AGENTS } from "../lab/lab.ts";
@@ -47,7 +47,7 @@ test.for(REAL_AGENTS)(
     const source = transcripts.source(conversation, lab.home, lab.env);
     const transcript = source.args
       ? [...elementLines([lab.sh(`${id} ${source.args.join(" ")} > ../export; cat ../export`)])].join("")
-      : find(source)
+      : findFiles(source)
           .map((file) => readFileSync(file, "utf8"))
           .join("\n");
     const input = models.input?.(lab.home).map((message) => `${JSON.stringify(message)}\n`);

@@ -1,4 +1,5 @@
 import * as fc from "fast-check";
+import { permissionsOf } from "../../src/core/permissions.ts";
 
 fc.configureGlobal({ seed: 20261225, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
 
@@ -101,8 +102,7 @@ function pathsIn(value, path) {
 /** The least that a driver opens a dialogue with. */
 export const BARE_SETUP = {
   cwd: "/w",
-  posture: "edit",
-  allowCommands: [],
+  ...permissionsOf("edit"),
   addDirs: [],
   model: null,
   effort: null,
@@ -112,4 +112,4 @@ export const BARE_SETUP = {
 };
 
 /** What the saved streams are recorded and replayed with. Under it, every agent asks before an edit or a command. */
-export const ASKING_SETUP = { ...BARE_SETUP, posture: "supervised" };
+export const ASKING_SETUP = { ...BARE_SETUP, ...permissionsOf("supervised") };

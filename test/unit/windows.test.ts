@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isAllowed } from "../../src/core/policy.ts";
+import { isAllowed } from "../../src/core/judge.ts";
 import { withUsualNames } from "../../src/system/host.ts";
 import { batchArguments } from "../../src/system/platform/windows-command.ts";
 import { readShim } from "../../src/system/platform/windows-shim.ts";

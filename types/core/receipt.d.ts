@@ -1,7 +1,7 @@
 import type { Approval, Usage } from "./event.js";
 import type { Problem } from "./failure.js";
 import type { Outcome } from "./outcome.js";
-import type { Posture } from "./posture.js";
+import type { Posture } from "./permissions.js";
 /** One file that differs between the start of a run and its end. */
 export interface Change {
     /** Relative to `workspace.root`, with forward slashes; absolute for a file in an extra folder. */

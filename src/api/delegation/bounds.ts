@@ -1,16 +1,19 @@
 import { homedir } from "node:os";
-import { dirname, join, parse, resolve } from "node:path";
+import { dirname, join, parse } from "node:path";
+import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
+import type { Permissions } from "../../core/permissions.ts";
+import { excessOf, permissionsOf } from "../../core/permissions.ts";
 import type { Change } from "../../core/receipt.ts";
-import { existingFolder, type Intent } from "../../run/resolve.ts";
+import type { Grant } from "../../run/request.ts";
 import { type RunRecord, readRun } from "../../store/runs.ts";
 import { readSession } from "../../store/sessions.ts";
-import { absolute, destinationOf, isInside, rootOf } from "../../system/paths.ts";
+import { absolute, destinationOf, existingFolder, isInside, rootOf } from "../../system/paths.ts";
 import { pathsOf } from "../../workspace/trees.ts";
 import { recordOf } from "../runs.ts";
 
 /** What the person has granted a calling model. */
-export interface Grant {
+export interface Allowance {
   /** Default: the launch folder, or its repository. */
   roots: readonly string[];
   /** Other drives and shares too, which on Windows no one root holds. */
@@ -22,20 +25,20 @@ export interface Grant {
 }
 
 /** Keeps a model that delegates from reaching further than the person has let it. */
-export class Bounds {
+export class Bounds implements Grant {
   readonly roots: readonly string[];
   /** Where a run works if it names no folder. */
   readonly folder: string;
   readonly autonomous: boolean;
-  readonly #grant: Grant;
+  readonly #allowance: Allowance;
 
-  constructor(launchFolder: string, grant: Grant) {
+  constructor(launchFolder: string, allowance: Allowance) {
     const launch = existingFolder(launchFolder, "The folder");
-    this.#grant = grant;
-    this.autonomous = grant.autonomous;
+    this.#allowance = allowance;
+    this.autonomous = allowance.autonomous;
     this.roots =
-      grant.roots.length > 0
-        ? grant.roots.map((root) => existingFolder(root, "The root"))
+      allowance.roots.length > 0
+        ? allowance.roots.map((root) => existingFolder(root, "The root"))
         : [rootOf(launch), launch].filter((folder) => !isWide(folder)).slice(0, 1);
     this.folder = this.holds(launch) ? launch : (this.roots[0] ?? launch);
   }
@@ -54,12 +57,12 @@ export class Bounds {
   /** Whether a path, with its links resolved, is under a root. */
   holds(path: string): boolean {
     const real = destinationOf(path);
-    return real !== undefined && (this.#grant.everywhere || this.roots.some((root) => isInside(real, root)));
+    return real !== undefined && (this.#allowance.everywhere || this.roots.some((root) => isInside(real, root)));
   }
 
   /** The absolute form of a path that the model gave, if it is within bounds. */
   locate(path: string): string {
-    const full = path.startsWith("~") ? absolute(path) : resolve(this.folder, path);
+    const full = absolute(path, this.folder);
     // What is written to git's hooks or config is a command in waiting.
     if (/[/\\]\.git([/\\]|$)/i.test(destinationOf(full) ?? ""))
       this.requireAutonomy(`${full} is inside git's own folder.`, "Choose a folder of the project.");
@@ -68,22 +71,27 @@ export class Bounds {
       this.roots.length > 0
         ? `${full} is outside the folders that these tools may use: ${this.roots.join(", ")}.`
         : `These tools may use no folder: they were started in ${this.folder}, which is too wide to be taken for a project.`;
-    throw new Failure("forbidden", message, { remedy: this.#grant.toAddRoot });
+    throw new Failure("forbidden", message, { remedy: this.#allowance.toAddRoot });
   }
 
-  /** Refuses a run, as its session and the config have filled it in, that would reach too far. */
-  readonly admit = ({ session: { cwd, habits } }: Pick<Intent, "session">): void => {
-    for (const folder of [cwd, ...habits.addDirs]) this.locate(folder);
-    if (habits.posture === "autonomous") {
-      this.requireAutonomy("An autonomous run is not allowed here.", 'Set posture to "edit" or "readonly".');
-    } else if (habits.posture === "edit" && habits.allowCommands.length > 0) {
+  admit(permissions: Permissions, config: Config): void {
+    const excess = excessOf(permissions, this.granted(config));
+    if (excess?.of === "allowCommands")
       this.requireAutonomy("That session has been allowed commands of its own.", "Start another session.");
-    }
-  };
+    else if (excess)
+      this.requireAutonomy("An autonomous run is not allowed here.", 'Set posture to "edit" or "readonly".');
+  }
+
+  /** The most that a run may do. Without autonomy, its commands are those that the user's own settings allow. */
+  granted({ allowCommands }: Config): Permissions {
+    return this.autonomous
+      ? permissionsOf("autonomous")
+      : { ...permissionsOf("edit", { allowCommands }), commands: "own" };
+  }
 
   requireAutonomy(refusal: string, alternative: string): void {
     if (this.autonomous) return;
-    throw new Failure("forbidden", refusal, { remedy: `${alternative} ${this.#grant.toAllowAutonomous}` });
+    throw new Failure("forbidden", refusal, { remedy: `${alternative} ${this.#allowance.toAllowAutonomous}` });
   }
 
   /** A run by its id, a prefix or `last`, if it worked within bounds. */

@@ -1,27 +1,17 @@
 import { loadConfig } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
-import type { RunHandle } from "../../core/handle.ts";
-import type { RunRequest } from "../../core/request.ts";
-import type { Context } from "../../run/resolve.ts";
+import { DEFAULT_TIMEOUT_MS } from "../../run/deadline.ts";
+import type { FullRequest } from "../../run/request.ts";
 import { findSandbox } from "../../sandbox/sandbox.ts";
-import { startWith } from "../run.ts";
 import type { Bounds } from "./bounds.ts";
 import type { RunParameters } from "./parameters.ts";
 
-/** Starts the run that a model has asked for, within what the person has granted it. */
-export async function delegate(parameters: RunParameters, bounds: Bounds, context: Context): Promise<RunHandle> {
+/** The request for a run that a model has asked for. It stays warm, since a model that has delegated once often follows up. */
+export async function delegatedRequest(parameters: RunParameters, bounds: Bounds): Promise<FullRequest> {
   const { timeout_seconds, wait_seconds: _, ...passed } = parameters;
   const sandbox = await sandboxFor(parameters.checks ?? [], bounds);
-  return startWithin(bounds, { ...passed, sandbox, timeoutMs: timeout_seconds && timeout_seconds * 1000 }, context);
-}
-
-/** Starts a run within `bounds`. It stays warm, since a model that has delegated once often follows up. */
-export function startWithin(bounds: Bounds, request: RunRequest, context: Context): Promise<RunHandle> {
-  const locate = (path: string): string => bounds.locate(path);
-  return startWith(
-    { ...request, cwd: request.cwd && locate(request.cwd), addDirs: request.addDirs?.map(locate) },
-    { ...context, folder: bounds.folder, admit: bounds.admit, warm: true },
-  );
+  const timeoutMs = timeout_seconds === undefined ? DEFAULT_TIMEOUT_MS : timeout_seconds * 1000;
+  return { ...passed, sandbox, timeoutMs, staysWarm: true };
 }
 
 /** The names of the checks that a model may ask for. */

@@ -1,7 +1,8 @@
 import { type Fields, fields, number, records, sum, text } from "../../core/json.ts";
 import { ToolCalls } from "../common.ts";
-import type { Dialogue, Setup, Turn, Wire } from "../driver.ts";
+import type { Dialogue, Turn, Wire } from "../dialogue.ts";
 import { Rpc, type RpcError } from "../rpc.ts";
+import type { Setup } from "../setup.ts";
 import { type Category, selectorOf } from "./selectors.ts";
 import { describeCall, merge, previewOf } from "./tools.ts";
 

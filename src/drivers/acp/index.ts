@@ -14,8 +14,8 @@ export const acp: Driver = {
   signIn: "Start the agent by itself once and sign in.",
   // Config names it, for each agent.
   state: () => [],
-  guarantee: (posture) =>
-    posture === "autonomous"
+  guarantee: ({ edits }) =>
+    edits === "anywhere"
       ? UNRESTRICTED
       : { summary: "errand answers whatever the agent asks, but nothing makes an ACP agent ask.", enforced: false },
   media: IMAGES,

@@ -1,7 +1,8 @@
 import type { Action } from "../../core/event.ts";
 import { type Fields, fields, isFields, number, records, text, texts } from "../../core/json.ts";
 import { actionOf, ToolCalls } from "../common.ts";
-import type { Dialogue, Setup, Turn, Wire } from "../driver.ts";
+import type { Dialogue, Turn, Wire } from "../dialogue.ts";
+import type { Setup } from "../setup.ts";
 import { readLog, readStderr, TIMED_OUT, troubleOf } from "./errors.ts";
 import { ALWAYS_PROCEED } from "./permissions.ts";
 
@@ -38,7 +39,7 @@ export class AgyDialogue implements Dialogue {
     else if (record.event === "result") this.#result(fields(record.result));
   }
 
-  overhear(line: string): void {
+  readStderr(line: string): void {
     const trouble = readStderr(line);
     if (trouble) this.#wire.emit({ type: "trouble", ...trouble });
     const permission = /^jetski: no output produced.*? required the "([^"]+)" permission/.exec(line)?.[1];
@@ -46,14 +47,14 @@ export class AgyDialogue implements Dialogue {
       this.#deny(permission, "a permission that headless agy cannot ask for", false);
   }
 
-  consult(log: string): void {
+  readLog(log: string): void {
     const trouble = readLog(log);
     if (trouble) this.#wire.emit({ type: "trouble", ...trouble });
   }
 
   #init(conversation: string | undefined, { model, permission_mode }: Fields): void {
     this.#wire.emit({ type: "agent", conversation, model: text(model) });
-    if (permission_mode === "always-proceed" && this.#setup.posture !== "autonomous") {
+    if (permission_mode === "always-proceed" && this.#setup.edits !== "anywhere") {
       this.#wire.emit({ type: "warning", message: ALWAYS_PROCEED });
     }
   }

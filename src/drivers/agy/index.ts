@@ -1,11 +1,12 @@
 import { Failure } from "../../core/failure.ts";
 import { checkEffort, option, unsupported } from "../common.ts";
-import type { Driver, Launch, Setup } from "../driver.ts";
+import type { Driver } from "../driver.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { AgyDialogue } from "./dialogue.ts";
 import { flagsOf, valuesOf } from "./help.ts";
 import { interactive } from "./interactive.ts";
 import { parseModels, resolveModel } from "./models.ts";
-import { guarantee, permissionsOf } from "./permissions.ts";
+import { guarantee, permissionFlags } from "./permissions.ts";
 import { transcripts } from "./transcript.ts";
 
 const OLDEST = "1.1.15";
@@ -31,7 +32,7 @@ export const agy: Driver = {
   // agy drops the tail of a message near 192,000 bytes, without an error.
   longestMessage: 150_000,
   structuredOnly: true,
-  products: ({ conversation, home }) =>
+  artifactFolder: ({ conversation, home }) =>
     conversation ? `${home}/.gemini/antigravity-cli/brain/${conversation}` : undefined,
   transcripts,
   launch,
@@ -55,7 +56,7 @@ function launch(setup: Setup): Launch {
   const levels = valuesOf(listed.get("--effort") ?? "");
   if (levels.length > 0) checkEffort("agy", effort, levels);
 
-  const { flags, warnings } = permissionsOf(setup);
+  const { flags, warnings } = permissionFlags(setup);
   const agentTimeout = listed.has("--print-timeout")
     ? timeoutOf(setup, listed.get("--print-timeout") ?? "")
     : undefined;

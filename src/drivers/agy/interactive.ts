@@ -1,13 +1,14 @@
 import { checkEffort, option, UNRESTRICTED, unsupported } from "../common.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
 import { flagsOf, valuesOf } from "./help.ts";
-import { ALWAYS_PROCEED, COMMANDS, guarantee, OTHER_ACTIONS, permissionsOf } from "./permissions.ts";
+import { ALWAYS_PROCEED, COMMANDS, guarantee, OTHER_ACTIONS, permissionFlags } from "./permissions.ts";
 
 export const interactive: Interactive = {
-  guarantee(posture, help) {
-    if (posture === "autonomous") return UNRESTRICTED;
-    if (posture === "readonly") return guarantee(posture, help);
-    if (posture === "edit") return { summary: "Edits are accepted, and it asks before commands.", enforced: true };
+  guarantee(permissions, help) {
+    const { edits } = permissions;
+    if (edits === "anywhere") return UNRESTRICTED;
+    if (edits === "none") return guarantee(permissions, help);
+    if (edits === "workspace") return { summary: "Edits are accepted, and it asks before commands.", enforced: true };
     // Without rules, some releases write to the workspace unasked.
     return flagsOf(help).has("--settings")
       ? { summary: "Rules for this chat make it ask before each edit and command.", enforced: true }
@@ -25,7 +26,7 @@ function launch(setup: ChatSetup): ChatLaunch {
   const listed = flagsOf(setup.help);
   const levels = valuesOf(listed.get("--effort") ?? "");
   if (levels.length > 0) checkEffort("agy", effort, levels);
-  const { flags, warnings } = postureOf(setup);
+  const { flags, warnings } = chatFlags(setup);
   const file = `${scratch}/agy.log`;
   const args = [
     ...flags,
@@ -44,11 +45,11 @@ function launch(setup: ChatSetup): ChatLaunch {
   return { args, flags, warnings, trace: { file, pattern: /\.go:\d+\] Created conversation ([\da-f-]{36})\s*$/ } };
 }
 
-function postureOf(setup: ChatSetup): { flags: string[]; warnings: string[] } {
-  const { posture, help, userSettings } = setup;
-  if (posture === "readonly" || posture === "autonomous") return permissionsOf(setup);
-  const ask = [...(posture === "supervised" ? ["write_file(*)"] : []), ...COMMANDS, ...OTHER_ACTIONS];
-  const mode = posture === "edit" ? ["--mode", "accept-edits"] : [];
+function chatFlags(setup: ChatSetup): { flags: string[]; warnings: string[] } {
+  const { edits, help, userSettings } = setup;
+  if (edits === "none" || edits === "anywhere") return permissionFlags(setup);
+  const ask = [...(edits === "ask" ? ["write_file(*)"] : []), ...COMMANDS, ...OTHER_ACTIONS];
+  const mode = edits === "workspace" ? ["--mode", "accept-edits"] : [];
   if (!flagsOf(help).has("--settings"))
     return { flags: mode, warnings: userSettings.toolPermission === "always-proceed" ? [ALWAYS_PROCEED] : [] };
   const settings = { toolPermission: "request-review", permissions: { ask } };

@@ -1,7 +1,6 @@
 import { fields, texts } from "../../core/json.ts";
-import type { Posture } from "../../core/permissions.ts";
 import { UNRESTRICTED, unsupported } from "../common.ts";
-import type { Driver, Settings } from "../driver.ts";
+import type { Guarantor, Settings } from "../setup.ts";
 import { flagsOf } from "./help.ts";
 
 export const COMMANDS = ["command(*)", "unsandboxed(*)"];
@@ -14,11 +13,11 @@ export const ALWAYS_PROCEED =
 const OWN_RULES =
   "Commands are left to your own agy settings: those that they allow run, and one that needs approval ends the turn.";
 
-export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) => {
+export const guarantee: Guarantor = ({ edits }, help) => {
   const hasRules = flagsOf(help).has("--settings");
-  switch (posture) {
+  switch (edits) {
     // Not `--mode plan`: headless plans approve themselves, and then write.
-    case "readonly":
+    case "none":
       return hasRules
         ? { summary: "Deny rules for this run refuse writes, commands and MCP tools.", enforced: true }
         : {
@@ -26,12 +25,12 @@ export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) =
               "This agy has no --settings, and there is no OS sandbox here, so nothing can stop it from writing.",
             remedy: `${UPDATE}, install bubblewrap, or choose another agent.`,
           };
-    case "supervised":
+    case "ask":
       return {
         refused: "agy cannot ask for approval when it runs headless.",
         remedy: "Choose --posture readonly or edit, or another agent.",
       };
-    case "edit":
+    case "workspace":
       return hasRules
         ? { summary: "Edits are accepted; deny rules for this run refuse commands and MCP tools.", enforced: true }
         : {
@@ -39,15 +38,15 @@ export const guarantee: Driver["guarantee"] = (posture: Posture, help: string) =
               "Edits are accepted. Commands are left to your agy settings, and one that needs approval ends the turn.",
             enforced: true,
           };
-    case "autonomous":
+    case "anywhere":
       return UNRESTRICTED;
   }
 };
 
 /** The flags that give a posture, and warnings where they hold less than the posture says. */
-export function permissionsOf(setup: Settings): { flags: string[]; warnings: string[] } {
-  const { posture, allowCommands, userSettings } = setup;
-  if (posture === "autonomous") {
+export function permissionFlags(setup: Settings): { flags: string[]; warnings: string[] } {
+  const { edits, allowCommands, userSettings } = setup;
+  if (edits === "anywhere") {
     const escapable = "An autonomous agy may approve leaving its own sandbox, so that does not confine it.";
     return { flags: ["--dangerously-skip-permissions"], warnings: setup.agentSandbox ? [escapable] : [] };
   }
@@ -55,11 +54,11 @@ export function permissionsOf(setup: Settings): { flags: string[]; warnings: str
   const rules = (permissions: object): string[] => ["--settings", JSON.stringify({ permissions })];
   const hasRules = flagsOf(setup.help).has("--settings");
   // Without rules, the engine has allowed this only because the OS holds it.
-  if (posture !== "edit")
+  if (edits !== "workspace")
     return { flags: hasRules ? rules({ deny: ["write_file(*)", ...COMMANDS, ...OTHER_ACTIONS] }) : [], warnings };
 
   const mode = ["--mode", "accept-edits"];
-  if (setup.ownRules) return { flags: mode, warnings: [...warnings, OWN_RULES] };
+  if (setup.commands === "own") return { flags: mode, warnings: [...warnings, OWN_RULES] };
   // A denial by rule lets the turn go on, where a prompt that nobody answers would end it.
   if (hasRules && allowCommands.length === 0)
     return { flags: [...mode, ...rules({ deny: [...COMMANDS, ...OTHER_ACTIONS] })], warnings };

@@ -1,7 +1,8 @@
 import type { Action } from "../../core/event.ts";
 import { type Fields, fields, isFields, number, records, sum, text, texts } from "../../core/json.ts";
 import { actionOf, ToolCalls } from "../common.ts";
-import type { Dialogue, Setup, Turn, Wire } from "../driver.ts";
+import type { Dialogue, Turn, Wire } from "../dialogue.ts";
+import type { Setup } from "../setup.ts";
 
 const KINDS = new Map<string, Action["kind"]>([
   ["Read", "read"],
@@ -26,10 +27,10 @@ export class ClaudeDialogue implements Dialogue {
   /** Tokens reported during this turn, which its closing total replaces. */
   #counted = { input: 0, cached: 0, output: 0 };
 
-  constructor({ schema, posture }: Setup, wire: Wire) {
+  constructor({ schema, edits }: Setup, wire: Wire) {
     this.#wire = wire;
     this.#tools = new ToolCalls(wire);
-    this.#readonly = posture === "readonly";
+    this.#readonly = edits === "none";
     // Here and not in `--json-schema`, so that it is on no command line. claude takes only an object.
     if (schema?.type === "object") this.#control({ subtype: "initialize", jsonSchema: withoutDialect(schema) });
   }

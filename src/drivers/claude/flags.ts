@@ -1,4 +1,4 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 
 export const STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
 
@@ -18,15 +18,15 @@ const ASKING = [
   ...["--settings", JSON.stringify({ permissions: { ask: ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell"] } })],
 ];
 
-export const FLAGS: Record<Posture, string[]> = {
-  readonly: [
+export const FLAGS: Record<Permissions["edits"], string[]> = {
+  none: [
     ...USER_SETTINGS_ONLY,
     "--strict-mcp-config",
     ...["--permission-mode", "dontAsk"],
     ...["--tools", "Read,Grep,Glob"],
     ...["--settings", JSON.stringify({ disableAllHooks: true })],
   ],
-  supervised: ASKING,
-  edit: ASKING,
-  autonomous: ["--dangerously-skip-permissions"],
+  ask: ASKING,
+  workspace: ASKING,
+  anywhere: ["--dangerously-skip-permissions"],
 };

@@ -1,7 +1,8 @@
 import { fields, records, text, texts } from "../../core/json.ts";
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import type { Driver, Model } from "../driver.ts";
+import type { Guarantee, Launch, Setup } from "../setup.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
 import { EFFORTS, FLAGS, STREAM } from "./flags.ts";
 import { interactive } from "./interactive.ts";
@@ -10,11 +11,11 @@ import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Your own hooks, and MCP tools that your settings allow, still run.";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
-  supervised: { summary: `Asks before each edit and command. ${OWN_RULES}`, enforced: true },
-  edit: { summary: `Asks errand before each edit and command. ${OWN_RULES}`, enforced: true },
-  autonomous: { ...UNRESTRICTED, summary: `${UNRESTRICTED.summary} claude itself refuses this as root.` },
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
+  ask: { summary: `Asks before each edit and command. ${OWN_RULES}`, enforced: true },
+  workspace: { summary: `Asks errand before each edit and command. ${OWN_RULES}`, enforced: true },
+  anywhere: { ...UNRESTRICTED, summary: `${UNRESTRICTED.summary} claude itself refuses this as root.` },
 };
 
 export const claude: Driver = {
@@ -30,7 +31,7 @@ export const claude: Driver = {
   },
   state: (home, env) => [`${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/`, `${home}/.claude.json`],
   isolatesCommands: true,
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,
   transcripts,
   launch,
@@ -38,24 +39,24 @@ export const claude: Driver = {
   interactive,
   sealing,
   models: {
-    args: [...STREAM, ...FLAGS.readonly],
+    args: [...STREAM, ...FLAGS.none],
     input: () => [{ type: "control_request", request_id: "models", request: { subtype: "initialize" } }],
     isComplete: (stdout) => jsonLines(stdout).some(({ type }) => type === "control_response"),
     parse: parseModels,
   },
 };
 
-function launch({ posture, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
+function launch({ edits, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
   checkEffort("claude", effort, EFFORTS);
   refuseAgentSandbox("claude", agentSandbox);
   // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
-  const keepsInstructions = posture !== "autonomous";
+  const keepsInstructions = edits !== "anywhere";
   return {
     args: [
       ...STREAM,
       "--include-partial-messages",
       ...["--permission-prompt-tool", "stdio"],
-      ...FLAGS[posture],
+      ...FLAGS[edits],
       ...(keepsInstructions ? [cwd, ...addDirs] : addDirs).flatMap((dir) => ["--add-dir", dir]),
       ...option("--model", model),
       ...option("--effort", effort),
@@ -66,7 +67,7 @@ function launch({ posture, cwd, addDirs, model, effort, conversation, agentSandb
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       ...(keepsInstructions && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }),
     },
-    flags: FLAGS[posture],
+    flags: FLAGS[edits],
   };
 }
 

@@ -1,7 +1,7 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Guarantee } from "../driver.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
+import type { Guarantee } from "../setup.ts";
 import { EFFORTS, FLAGS, GATED_TOOLS, USER_SETTINGS_ONLY } from "./flags.ts";
 
 const COMMANDS = ["Bash", "PowerShell"];
@@ -9,15 +9,15 @@ const COMMANDS = ["Bash", "PowerShell"];
 // /clear and /resume move to another conversation, and only a hook learns which.
 const HOOKS = { UserPromptSubmit: [{ hooks: [{ type: "command", command: '{ cat; echo; } >> "$ERRAND_TRACE"' }] }] };
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
-  supervised: { summary: "Asks before each edit and command.", enforced: true },
-  edit: { summary: "Edits the workspace freely, and asks before each command.", enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
+  ask: { summary: "Asks before each edit and command.", enforced: true },
+  workspace: { summary: "Edits the workspace freely, and asks before each command.", enforced: true },
+  anywhere: UNRESTRICTED,
 };
 
 export const interactive: Interactive = {
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   launch,
   prompt: (text) => ["--", text],
   // It saves nothing under the chosen id until something is said.
@@ -25,13 +25,13 @@ export const interactive: Interactive = {
 };
 
 function launch(setup: ChatSetup): ChatLaunch {
-  const { posture, cwd, addDirs, model, effort, conversation, scratch, nonce } = setup;
+  const { edits, cwd, addDirs, model, effort, conversation, scratch, nonce } = setup;
   checkEffort("claude", effort, EFFORTS);
   refuseAgentSandbox("claude", setup.agentSandbox);
-  const flags = flagsOf(posture);
+  const flags = flagsOf(edits);
   const file = `${scratch}/prompts.jsonl`;
   // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
-  const keepsInstructions = posture !== "autonomous";
+  const keepsInstructions = edits !== "anywhere";
   return {
     args: [
       ...flags,
@@ -47,16 +47,16 @@ function launch(setup: ChatSetup): ChatLaunch {
   };
 }
 
-function flagsOf(posture: Posture): string[] {
+function flagsOf(edits: Permissions["edits"]): string[] {
   const settings = (more?: object): string[] => ["--settings", JSON.stringify({ ...more, hooks: HOOKS })];
-  if (posture === "readonly") return FLAGS.readonly;
-  if (posture === "autonomous") return [...FLAGS.autonomous, ...settings()];
+  if (edits === "none") return FLAGS.none;
+  if (edits === "anywhere") return [...FLAGS.anywhere, ...settings()];
   // An `ask` rule outranks the user's `allow` rules, and the shell writes that acceptEdits would let through.
-  const ask = posture === "edit" ? COMMANDS : ["Edit", "Write", "NotebookEdit", ...COMMANDS];
+  const ask = edits === "workspace" ? COMMANDS : ["Edit", "Write", "NotebookEdit", ...COMMANDS];
   return [
     ...USER_SETTINGS_ONLY,
     // Always a mode: left to itself, claude starts in one that writes unasked.
-    ...["--permission-mode", posture === "edit" ? "acceptEdits" : "manual"],
+    ...["--permission-mode", edits === "workspace" ? "acceptEdits" : "manual"],
     ...["--tools", `${GATED_TOOLS},AskUserQuestion`],
     ...settings({ permissions: { ask } }),
   ];

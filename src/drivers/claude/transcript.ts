@@ -1,5 +1,5 @@
 import { type Fields, fields, number, records, sum, text } from "../../core/json.ts";
-import type { Env } from "../driver.ts";
+import type { Env } from "../setup.ts";
 import { type Entry, type Transcripts, timeOf, wordsOf } from "../transcript.ts";
 
 // claude files these notes of its own under the user's name.

@@ -1,7 +1,8 @@
 import { fields, parseJson, records, text } from "../../core/json.ts";
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
-import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import type { Driver, Model } from "../driver.ts";
+import type { Guarantee, Launch, Setup } from "../setup.ts";
 import { CodexDialogue } from "./dialogue.ts";
 import { interactive } from "./interactive.ts";
 import { EFFORTS, policyOf, temporaryFolder } from "./policy.ts";
@@ -10,22 +11,22 @@ import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Commands that your own codex rules allow, and your MCP servers, run outside it.";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: {
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: {
     summary: `Edits are refused. codex reads by commands, so they run, in its read-only sandbox. ${OWN_RULES}`,
     enforced: true,
     confinesCommands: true,
   },
-  supervised: {
+  ask: {
     summary: "Asks before each edit and command, except those your own codex rules allow.",
     enforced: true,
   },
-  edit: {
+  workspace: {
     summary: `Edits and commands run in its sandbox: writes to the workspace only, and no network. ${OWN_RULES}`,
     enforced: true,
     confinesCommands: true,
   },
-  autonomous: UNRESTRICTED,
+  anywhere: UNRESTRICTED,
 };
 
 export const codex: Driver = {
@@ -37,7 +38,7 @@ export const codex: Driver = {
   signIn: "Run `codex login`, or check the API key of its provider.",
   state: (home, env) => [`${env.CODEX_HOME ?? `${home}/.codex`}/`],
   isolatesCommands: true,
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   media: IMAGES,
   transcripts,
   launch,

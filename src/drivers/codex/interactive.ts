@@ -1,28 +1,28 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, option, UNRESTRICTED } from "../common.ts";
-import type { Guarantee } from "../driver.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
+import type { Guarantee } from "../setup.ts";
 import { EFFORTS } from "./policy.ts";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: "Edits are refused, and commands run in its read-only sandbox.", enforced: true },
-  supervised: { summary: "Asks before each edit, and before a command leaves its read-only sandbox.", enforced: true },
-  edit: { summary: "Edits and commands run in its sandbox, and it asks before leaving that.", enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: "Edits are refused, and commands run in its read-only sandbox.", enforced: true },
+  ask: { summary: "Asks before each edit, and before a command leaves its read-only sandbox.", enforced: true },
+  workspace: { summary: "Edits and commands run in its sandbox, and it asks before leaving that.", enforced: true },
+  anywhere: UNRESTRICTED,
 };
 
 export const interactive: Interactive = {
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   launch,
   prompt: (text) => ["--", text],
   isResumable: (start) => !start.includes('"source":{"subagent"'),
 };
 
 function launch(setup: ChatSetup): ChatLaunch {
-  const { posture, cwd, addDirs, model, effort, conversation, scratch } = setup;
+  const { edits, cwd, addDirs, model, effort, conversation, scratch } = setup;
   checkEffort("codex", effort, EFFORTS);
   const flags = flagsOf(setup);
-  const writes = posture === "edit" || posture === "autonomous";
+  const writes = edits === "workspace" || edits === "anywhere";
   return {
     args: [
       ...(conversation === null ? [] : ["resume", conversation]),
@@ -42,27 +42,27 @@ function launch(setup: ChatSetup): ChatLaunch {
       pattern: /^\S+ +\w+ session_loop\{thread_id=([\da-f-]{36})\}:submission_dispatch\{[^}]*turn_input/,
     },
     warnings:
-      posture === "supervised"
+      edits === "ask"
         ? ["In its own interface codex runs commands unasked, in a read-only sandbox. It asks before any write."]
         : [],
   };
 }
 
-function flagsOf({ posture, agentSandbox }: ChatSetup): string[] {
+function flagsOf({ edits, agentSandbox }: ChatSetup): string[] {
   const workspaceWrite = [
     ...["--sandbox", "workspace-write"],
     // The shared temporary folders lie outside the workspace.
     ...setting("sandbox_workspace_write.exclude_slash_tmp", true),
     ...setting("sandbox_workspace_write.exclude_tmpdir_env_var", true),
   ];
-  switch (posture) {
-    case "readonly":
+  switch (edits) {
+    case "none":
       return ["--sandbox", "read-only", "--ask-for-approval", "never"];
-    case "supervised":
+    case "ask":
       return ["--sandbox", "read-only", "--ask-for-approval", "on-request"];
-    case "edit":
+    case "workspace":
       return [...workspaceWrite, "--ask-for-approval", "on-request"];
-    case "autonomous":
+    case "anywhere":
       return agentSandbox
         ? [...workspaceWrite, "--ask-for-approval", "never"]
         : ["--dangerously-bypass-approvals-and-sandbox"];

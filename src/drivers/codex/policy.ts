@@ -1,4 +1,4 @@
-import type { Setup } from "../driver.ts";
+import type { Setup } from "../setup.ts";
 
 export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
 
@@ -8,7 +8,7 @@ export interface CodexPolicy {
 }
 
 /** A posture in codex's terms. */
-export function policyOf({ posture, addDirs, scratch, agentSandbox }: Setup): CodexPolicy {
+export function policyOf({ edits, addDirs, scratch, agentSandbox }: Setup): CodexPolicy {
   const readOnly = { type: "readOnly", networkAccess: false };
   const workspaceWrite = {
     type: "workspaceWrite",
@@ -18,15 +18,15 @@ export function policyOf({ posture, addDirs, scratch, agentSandbox }: Setup): Co
     excludeTmpdirEnvVar: true,
     networkAccess: false,
   };
-  switch (posture) {
+  switch (edits) {
     // Not "never": codex would then refuse a patch without an event, and the receipt could not list it.
-    case "readonly":
+    case "none":
       return { approvalPolicy: "on-request", sandboxPolicy: readOnly };
-    case "supervised":
+    case "ask":
       return { approvalPolicy: "untrusted", sandboxPolicy: workspaceWrite };
-    case "edit":
+    case "workspace":
       return { approvalPolicy: "on-request", sandboxPolicy: workspaceWrite };
-    case "autonomous":
+    case "anywhere":
       return { approvalPolicy: "never", sandboxPolicy: agentSandbox ? workspaceWrite : { type: "dangerFullAccess" } };
   }
 }

@@ -1,21 +1,23 @@
 import { fields, text } from "../../core/json.ts";
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
 import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Dialogue, Driver, Guarantee, Launch, Setup, Wire } from "../driver.ts";
+import type { Dialogue, Wire } from "../dialogue.ts";
+import type { Driver } from "../driver.ts";
+import type { Guarantee, Launch, Setup } from "../setup.ts";
 import { interactive } from "./interactive.ts";
-import { permissionsOf } from "./permissions.ts";
+import { rulesOf } from "./permissions.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your MCP servers still start, and so do plugins, a repository's too.";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: `Has only its read and search tools. ${OWN_CODE}`, enforced: true },
-  supervised: { summary: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
-  edit: { summary: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: `Has only its read and search tools. ${OWN_CODE}`, enforced: true },
+  ask: { summary: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
+  workspace: { summary: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
+  anywhere: UNRESTRICTED,
 };
 
 const QUIRKS: Quirks = {
@@ -47,7 +49,7 @@ export const opencode: Driver = {
       env.XDG_CONFIG_HOME ?? `${home}/.config`,
     ].map((folder) => `${folder}/opencode/`),
   isolatesCommands: true,
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   media: IMAGES,
   transcripts,
   launch,
@@ -61,11 +63,11 @@ export const opencode: Driver = {
 };
 
 function launch(setup: Setup): Launch {
-  const { posture, cwd, scratch, nonce } = setup;
+  const { edits, cwd, scratch, nonce } = setup;
   refuseAgentSandbox("opencode", setup.agentSandbox);
   const reporter = `${scratch}/reporter.mjs`;
-  const permission = permissionsOf(setup);
-  const restricted = posture !== "autonomous";
+  const permission = rulesOf(setup);
+  const restricted = edits !== "anywhere";
   const config = {
     plugin: [reporter],
     default_agent: QUIRKS.mode,

@@ -1,33 +1,33 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Guarantee } from "../driver.ts";
 import { type ChatLaunch, type ChatSetup, type Interactive, idTrace } from "../interactive.ts";
-import { permissionsOf } from "./permissions.ts";
+import type { Guarantee } from "../setup.ts";
+import { rulesOf } from "./permissions.ts";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: "Has only its read and search tools.", enforced: true },
-  supervised: { summary: "Asks before every tool but reading; subagents are off.", enforced: true },
-  edit: { summary: "Edits the workspace freely, and asks before other tools; subagents are off.", enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: "Has only its read and search tools.", enforced: true },
+  ask: { summary: "Asks before every tool but reading; subagents are off.", enforced: true },
+  workspace: { summary: "Edits the workspace freely, and asks before other tools; subagents are off.", enforced: true },
+  anywhere: UNRESTRICTED,
 };
 
 // A write to git's hooks or config is a command in waiting.
 const EDITS = { "*": "allow", ".git": "ask", ".git/*": "ask", "*/.git": "ask", "*/.git/*": "ask" };
 
 export const interactive: Interactive = {
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   launch,
   prompt: (text) => [`--prompt=${text}`],
   dropsPromptOnResume: true,
 };
 
 function launch(setup: ChatSetup): ChatLaunch {
-  const { posture, cwd, scratch, model, effort, conversation } = setup;
+  const { edits, cwd, scratch, model, effort, conversation } = setup;
   refuseAgentSandbox("opencode", setup.agentSandbox);
   const tracer = `${scratch}/tracer.mjs`;
   const trace = idTrace(scratch);
-  const restricted = posture !== "autonomous";
-  const permission = { ...permissionsOf(setup), ...(posture === "edit" && { edit: EDITS }), question: "allow" };
+  const restricted = edits !== "anywhere";
+  const permission = { ...rulesOf(setup), ...(edits === "workspace" && { edit: EDITS }), question: "allow" };
   const config = {
     plugin: [tracer],
     default_agent: "errand",

@@ -1,9 +1,9 @@
-import type { Settings } from "../driver.ts";
+import type { Settings } from "../setup.ts";
 
 /** The last rule that matches wins. */
-export function permissionsOf({ posture, addDirs }: Settings): object {
-  if (posture === "autonomous") return { "*": "allow", question: "deny" };
-  const rest = posture === "readonly" ? "deny" : "ask";
+export function rulesOf({ edits, addDirs }: Settings): object {
+  if (edits === "anywhere") return { "*": "allow", question: "deny" };
+  const rest = edits === "none" ? "deny" : "ask";
   return {
     "*": rest,
     // opencode guards .env files by default, and that stays.

@@ -1,5 +1,5 @@
 import { type Fields, fields, number, sum, text } from "../../core/json.ts";
-import type { Signal } from "../driver.ts";
+import type { Signal } from "../dialogue.ts";
 
 export const REPORT = "errand/report";
 

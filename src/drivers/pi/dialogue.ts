@@ -2,7 +2,8 @@ import type { Action } from "../../core/event.ts";
 import { type Fields, fields, number, parseJson, records, sum, text, texts } from "../../core/json.ts";
 import type { Trouble } from "../../core/trouble.ts";
 import { actionOf, ToolCalls } from "../common.ts";
-import type { Dialogue, Setup, Turn, Wire } from "../driver.ts";
+import type { Dialogue, Turn, Wire } from "../dialogue.ts";
+import type { Setup } from "../setup.ts";
 import { GATE_TITLE, READ_TOOLS } from "./gate.ts";
 
 const QUESTIONS = ["confirm", "select", "input", "editor"];
@@ -47,7 +48,7 @@ export class PiDialogue implements Dialogue {
     this.#wire.write({ type: "abort" });
   }
 
-  overhear(line: string): void {
+  readStderr(line: string): void {
     if (/^(No session found matching|Session found in different project)/.test(line)) {
       this.#wire.emit({ type: "trouble", code: "conversation_lost", message: line, fatal: true });
     } else if (/^Error: Model .* not found/.test(line)) {
@@ -80,7 +81,7 @@ export class PiDialogue implements Dialogue {
         this.#tools.start(id, describe(record.toolName, record.args));
         break;
       case "tool_execution_end": {
-        const removed = this.#setup.posture === "readonly" && this.#tools.get(id)?.kind !== "read";
+        const removed = this.#setup.edits === "none" && this.#tools.get(id)?.kind !== "read";
         this.#tools.finish(id, !record.isError ? "done" : removed ? "denied" : "failed");
         break;
       }

@@ -1,6 +1,7 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Driver, Guarantee, Launch, Model, Setup } from "../driver.ts";
+import type { Driver, Model } from "../driver.ts";
+import type { Guarantee, Launch, Setup } from "../setup.ts";
 import { PiDialogue } from "./dialogue.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { GATE } from "./gate.ts";
@@ -10,11 +11,11 @@ import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your own pi extensions still load.";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`, enforced: true },
-  supervised: { summary: `An extension from errand asks before every tool but reading. ${OWN_CODE}`, enforced: true },
-  edit: { summary: `An extension asks errand before every tool but reading. ${OWN_CODE}`, enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`, enforced: true },
+  ask: { summary: `An extension from errand asks before every tool but reading. ${OWN_CODE}`, enforced: true },
+  workspace: { summary: `An extension asks errand before every tool but reading. ${OWN_CODE}`, enforced: true },
+  anywhere: UNRESTRICTED,
 };
 
 export const pi: Driver = {
@@ -28,7 +29,7 @@ export const pi: Driver = {
   oldest: "1.0.4",
   state: (home, env) => [`${env.PI_CODING_AGENT_DIR ?? `${home}/.pi`}/`],
   isolatesCommands: true,
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   media: IMAGES,
   transcripts,
   launch,
@@ -38,11 +39,11 @@ export const pi: Driver = {
   models: { args: ["--list-models"], parse: parseModels },
 };
 
-function launch({ posture, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
+function launch({ edits, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
   checkEffort("pi", effort, EFFORTS);
   refuseAgentSandbox("pi", agentSandbox);
   const gate = `${scratch}/gate.mjs`;
-  const flags = flagsOf(posture, gate);
+  const flags = flagsOf(edits, gate);
   return {
     args: [
       "--mode",

@@ -1,28 +1,31 @@
-import type { Posture } from "../../core/permissions.ts";
+import type { Permissions } from "../../core/permissions.ts";
 import { checkEffort, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
-import type { Guarantee } from "../driver.ts";
 import { type ChatLaunch, type ChatSetup, type Interactive, idTrace } from "../interactive.ts";
+import type { Guarantee } from "../setup.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { READ_TOOLS } from "./gate.ts";
 
-const GUARANTEES: Record<Posture, Guarantee> = {
-  readonly: { summary: "Has only its read and search tools; MCP servers are off.", enforced: true },
-  supervised: { summary: "An extension from errand asks before every tool but reading.", enforced: true },
-  edit: { summary: "An extension from errand asks before commands, and edits outside the workspace.", enforced: true },
-  autonomous: UNRESTRICTED,
+const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
+  none: { summary: "Has only its read and search tools; MCP servers are off.", enforced: true },
+  ask: { summary: "An extension from errand asks before every tool but reading.", enforced: true },
+  workspace: {
+    summary: "An extension from errand asks before commands, and edits outside the workspace.",
+    enforced: true,
+  },
+  anywhere: UNRESTRICTED,
 };
 
 export const interactive: Interactive = {
-  guarantee: (posture) => GUARANTEES[posture],
+  guarantee: ({ edits }) => GUARANTEES[edits],
   launch,
   prompt: (text) => ["--", text],
 };
 
-function launch({ posture, cwd, addDirs, scratch, model, effort, conversation, agentSandbox }: ChatSetup): ChatLaunch {
+function launch({ edits, cwd, addDirs, scratch, model, effort, conversation, agentSandbox }: ChatSetup): ChatLaunch {
   checkEffort("pi", effort, EFFORTS);
   refuseAgentSandbox("pi", agentSandbox);
   const [gate, tracer] = [`${scratch}/gate.mjs`, `${scratch}/tracer.mjs`];
-  const flags = flagsOf(posture, gate);
+  const flags = flagsOf(edits, gate);
   const trace = idTrace(scratch);
   return {
     args: [
@@ -34,7 +37,7 @@ function launch({ posture, cwd, addDirs, scratch, model, effort, conversation, a
     ],
     files: {
       [tracer]: tracerOf(trace.file),
-      ...(flags.includes(gate) && { [gate]: gateOf(posture === "edit" ? [cwd, ...addDirs] : []) }),
+      ...(flags.includes(gate) && { [gate]: gateOf(edits === "workspace" ? [cwd, ...addDirs] : []) }),
     },
     flags,
     trace,

@@ -1,15 +1,14 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { startWith } from "../../api/run.ts";
-import { scopeOf } from "../../api/runs.ts";
-import type { RunHandle } from "../../core/handle.ts";
+import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
 import { findSession } from "../../store/sessions.ts";
 import { kindOf } from "../../system/file-kind.ts";
 import { readText, replace } from "../../system/files.ts";
+import { scopeOf } from "../../system/paths.ts";
 import { pastedPath } from "../media/files.ts";
-import { type Caller, startAnalysis, startImage } from "../media/requests.ts";
+import { analysisRequest, imageRequest } from "../media/requests.ts";
 
 const NO_YOLO = "yolo does not apply to an image: commands stay denied, so that agy cannot draw a substitute.";
 
@@ -24,25 +23,21 @@ export interface AgyTurn {
 }
 
 /** One turn of a standing conversation with agy. Its rights and folders are its own, never those of the turn before. */
-export async function startAgyTurn(turn: AgyTurn, caller: Caller): Promise<RunHandle> {
+export async function agyTurnRequest(turn: AgyTurn, folder: string): Promise<FullRequest> {
   const { prompt, mode = "chat", model, effort, addDir, filePath, yolo } = turn;
-  const { folder } = caller;
-  const request = { ...caller.request, effort, addDirs: addDir ? [pastedPath(addDir, folder)] : [] };
+  const own = { effort, addDirs: addDir ? [pastedPath(addDir, folder)] : [] };
   if (mode === "image") {
-    const context = { ...caller.context, notices: yolo ? [NO_YOLO] : [] };
-    return startImage(
+    const image = await imageRequest(
       { brief: prompt, title: prompt, inputs: filePath ? [filePath] : [], model },
-      { folder, request, context },
+      { folder },
     );
+    return { ...image, ...own, warnings: [...(yolo ? [NO_YOLO] : []), ...(image.warnings ?? [])] };
   }
   const posture = yolo ? "autonomous" : "readonly";
   const file = filePath && pastedPath(filePath, folder);
   if (file && (await kindOf(file).catch(() => undefined)))
-    return startAnalysis({ file, question: prompt, model, posture }, { ...caller, request });
-  return startWith(
-    { ...request, agent: "agy", prompt, posture, model, attachments: file ? [file] : [] },
-    { ...caller.context, folder },
-  );
+    return { ...(await analysisRequest({ file, question: prompt, model }, { folder })), ...own, posture };
+  return { ...own, agent: "agy", prompt, posture, model, attachments: file ? [file] : [] };
 }
 
 /** agy's id for the conversation of the session with this name, once it has one. */

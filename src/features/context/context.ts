@@ -1,10 +1,11 @@
 import { loadWholeConfig } from "../../config/config.ts";
-import type { Background, Occasion } from "../../core/commission.ts";
 import { clip, oneLine } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import type { Context } from "../../run/resolve.ts";
+import { secretsOf } from "../../core/secrets.ts";
+import type { FullRequest } from "../../run/request.ts";
+import type { RunSpec } from "../../run/spec.ts";
 import { layout } from "../../store/layout.ts";
-import { runsOf } from "../../store/sessions.ts";
+import { readSession, runsOf } from "../../store/sessions.ts";
 import { startDetached } from "../../system/detached.ts";
 import { readPieces, remove } from "../../system/files.ts";
 import { TO_SET_KEY } from "../media/service/endpoint.ts";
@@ -17,38 +18,32 @@ import { Memory } from "./memory.ts";
 import { explained, summaryFailed } from "./warnings.ts";
 import { searchWeb } from "./web.ts";
 
-type Gatherer = NonNullable<Context["background"]>;
-
 const LAST_MESSAGES = 6;
 const LONGEST_MESSAGE = 500;
 const LONGEST_TURN = { prompt: 2000, answer: 4000 };
 const MOST_WAITING = 200;
 
-/** Gathers the context blocks. `messages` are the user's, oldest first; by default, the prompts of the run's session. */
-export function withContext(source: { messages?: readonly string[] } = {}): Gatherer {
-  return (request) =>
-    gather(request, source.messages).catch((error) => ({
-      text: "",
-      warnings: [`The run has no context. ${explained(error)}`],
-    }));
-}
-
-/** Context for one run, and the way to remember that run once it is over. */
-export function contextOfOneRun(): { background: Gatherer; remember(receipt: Receipt): void } {
-  let asked: Occasion | undefined;
+/** Adds the context blocks to what a run's agent is told. Whatever cannot be gathered becomes a warning. */
+export async function withContext(spec: RunSpec, signal?: AbortSignal): Promise<RunSpec> {
+  const { text, warnings } = await gather(spec, signal).catch((error) => ({
+    text: "",
+    warnings: [`The run has no context. ${explained(error)}`],
+  }));
   return {
-    background(request) {
-      asked = request;
-      return withContext()(request);
-    },
-    remember({ outcome, answer }) {
-      if (asked && outcome === "completed") noteTurn({ cwd: asked.cwd, prompt: asked.prompt, answer });
-    },
+    ...spec,
+    instructions: [spec.instructions, text].filter(Boolean).join("\n\n"),
+    warnings: [...spec.warnings, ...secretsOf(spec).hideIn(warnings)],
   };
 }
 
+/** Remembers a run that had context and completed. */
+export function rememberRun({ context, prompt }: FullRequest, { outcome, session, gateway, answer }: Receipt): void {
+  const cwd = context && outcome === "completed" && !gateway ? readSession(session)?.cwd : undefined;
+  if (cwd) noteTurn({ cwd, prompt, answer });
+}
+
 /** Keeps a turn for the project's memory and, when enough have gathered, has them condensed in the background. */
-export function noteTurn({ cwd, prompt, answer }: { cwd: string; prompt: string; answer: string }): void {
+function noteTurn({ cwd, prompt, answer }: { cwd: string; prompt: string; answer: string }): void {
   try {
     const { memoryTurns, geminiApiKey } = loadWholeConfig();
     if (memoryTurns === 0) return;
@@ -85,8 +80,8 @@ export async function clearMemory(cwd: string): Promise<void> {
   await new Memory(cwd).clear();
 }
 
-async function gather(request: Occasion, messages: readonly string[] | undefined): Promise<Background> {
-  const { cwd, workspace = cwd, session, signal } = request;
+async function gather(spec: RunSpec, signal?: AbortSignal): Promise<{ text: string; warnings: string[] }> {
+  const { cwd, id: session } = spec.session;
   const { config, notices: warnings } = await mediaSettings();
   const mask = masking();
   const memory = new Memory(cwd);
@@ -100,16 +95,16 @@ async function gather(request: Occasion, messages: readonly string[] | undefined
   }
 
   const [environment = [], facts = [], web] = await Promise.all([
-    attempt("The workspace could not be described.", () => describeEnvironment(cwd, workspace, signal)),
+    attempt("The workspace could not be described.", () => describeEnvironment(cwd, spec.workspace.path, signal)),
     attempt("The project's memory was left out.", async () => {
       warnings.push(...(await importAgyPiMemory(memory, mask)));
       return memory.facts();
     }),
-    attempt("The run has no web context.", () => searchWeb(request, config, mask)),
+    attempt("The run has no web context.", () => searchWeb(spec, config, mask, signal)),
   ]);
   if (signal?.aborted) return { text: "", warnings: warnings.map(mask) };
 
-  const said = (messages ?? promptsOf(session)).filter((message) => message.trim()).slice(-LAST_MESSAGES);
+  const said = (spec.context?.messages ?? promptsOf(session)).filter((message) => message.trim()).slice(-LAST_MESSAGES);
   const { text, omitted } = renderBlocks(
     {
       environment_snapshot: { items: environment.map(mask) },
@@ -124,8 +119,8 @@ async function gather(request: Occasion, messages: readonly string[] | undefined
   return { text, warnings: [...warnings, ...memory.takeWarnings()].map(mask) };
 }
 
-function promptsOf(session: string | undefined): string[] {
-  const runs = session === undefined ? [] : runsOf(session).slice(-LAST_MESSAGES);
+function promptsOf(session: string): string[] {
+  const runs = runsOf(session).slice(-LAST_MESSAGES);
   return runs.map((run) => [...readPieces(layout.run(run, "prompt"), 0, 32_768)].join(""));
 }
 

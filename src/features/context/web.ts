@@ -1,4 +1,3 @@
-import type { Occasion } from "../../core/commission.ts";
 import { Failure } from "../../core/failure.ts";
 import { oneLine } from "../../core/printable.ts";
 import { layout } from "../../store/layout.ts";
@@ -16,9 +15,10 @@ const MOST_SOURCES = 5;
 
 /** `<web_context>`, if `webSearch` calls for it. A search that fails throws. */
 export async function searchWeb(
-  { prompt, signal, deadline = Infinity }: Occasion,
+  { prompt, deadline }: { prompt: string; deadline: number },
   config: Config,
   mask: Mask,
+  signal?: AbortSignal,
 ): Promise<Block | undefined> {
   if (config.webSearch === "off") return undefined;
   const query = ends(mask(prompt));

@@ -1,15 +1,18 @@
-import { handleOf } from "../../api/runs.ts";
+import type { Project } from "../../config/project.ts";
 import { Failure, type Problem, problemOf } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { checkPrompt } from "../../core/prompt.ts";
 import type { RunRequest } from "../../core/request.ts";
+import { REQUEST_FIELDS } from "../../core/request.ts";
 import { secretsOf } from "../../core/secrets.ts";
-import { draftRecord } from "../../run/preflight.ts";
-import { type Context, deadlineOf } from "../../run/resolve.ts";
-import { LATE, refuse } from "../../run/submit.ts";
+import { deadlineOf, LATE } from "../../run/deadline.ts";
+import type { Outline } from "../../run/record.ts";
+import { firstRecord } from "../../run/record.ts";
+import type { Refusal } from "../../run/refusal.ts";
+import { refuse } from "../../run/refusal.ts";
+import type { FullRequest, Grant } from "../../run/request.ts";
 import { createRun, type RunRecord, unusedRunId } from "../../store/runs.ts";
 import { addRun, createSession, findSession, type Session, unusedSessionId } from "../../store/sessions.ts";
-import { rootOf } from "../../system/paths.ts";
 import { fetchAccount, requireLogin } from "./access.ts";
 import { gatewayHandle } from "./handle.ts";
 import { GatewayFailure } from "./http.ts";
@@ -20,31 +23,33 @@ import { submitAsk } from "./runs.ts";
 const HONOURED = ["prompt", "agent", "session", "conversation", "cwd", "timeoutMs", "deadline", "attended", "env"];
 
 /** Starts a run on a gateway. The gateway is its keeper, and this machine holds a record of it. */
-export async function askGateway(request: RunRequest, context: Context, destination: Destination): Promise<RunHandle> {
+export async function askGateway(
+  request: FullRequest,
+  destination: Destination,
+  project: Project,
+  grant: Grant | undefined,
+): Promise<RunHandle | Refusal> {
   checkPrompt(request.prompt);
   const { access, agent, earlier } = destination;
-  const now = Date.now();
-  const session = sessionFor(request, destination);
-  context.admit?.({ session });
-  const announcements = context.background ? ["Context is not sent to a gateway."] : [];
-  const outline = {
-    request,
+  const session = sessionFor(request, destination, project);
+  grant?.locate(session.cwd);
+  const outline: Outline = {
+    id: request.id ?? unusedRunId(),
+    startedAt: new Date().toISOString(),
+    prompt: request.prompt,
     session,
     agent: { id: agent.slug },
-    deadline: deadlineOf(request, now),
-    announcements,
+    deadline: deadlineOf(request),
+    warnings: request.context ? ["Context is not sent to a gateway."] : [],
     env: process.env,
     keys: { GATEWAY_TOKEN: access.token },
   };
-  const drafted = draftRecord(context.run ?? unusedRunId(), outline, now);
+  const first = firstRecord(outline);
   const recordOf = (run: string | null): RunRecord => ({
-    ...drafted,
-    draft: { ...drafted.draft, gateway: { base: access.base, run, charged: null } },
+    ...first,
+    draft: { ...first.draft, gateway: { base: access.base, run, charged: null } },
   });
-  const refusal = (problem: Problem): RunHandle => {
-    const { record, refusal } = refuse(outline, recordOf(null), problem);
-    return handleOf(record, { refusal });
-  };
+  const refusal = (problem: Problem): Refusal => refuse(outline, problem, recordOf(null));
   const unhonoured = unhonouredIn(request);
   if (unhonoured)
     return refusal({
@@ -52,7 +57,7 @@ export async function askGateway(request: RunRequest, context: Context, destinat
       message: `${agent.slug} is a gateway's agent, which takes only text and has no tools, so it cannot honour ${unhonoured}.`,
       remedy: "Leave that out, or choose a local agent.",
     });
-  if (now >= outline.deadline) return refusal(LATE);
+  if (Date.now() >= outline.deadline) return refusal(LATE);
 
   let record: RunRecord;
   try {
@@ -77,7 +82,11 @@ export async function askGateway(request: RunRequest, context: Context, destinat
   return gatewayHandle(record, () => access);
 }
 
-function sessionFor(request: RunRequest, { access: { base }, agent, cwd, earlier }: Destination): Session {
+function sessionFor(
+  request: RunRequest,
+  { access: { base }, agent, earlier }: Destination,
+  { cwd, scope }: Project,
+): Session {
   if (
     earlier &&
     (earlier.gateway?.base !== base ||
@@ -95,7 +104,7 @@ function sessionFor(request: RunRequest, { access: { base }, agent, cwd, earlier
       version: 1,
       id,
       name,
-      scope: rootOf(cwd),
+      scope,
       agent: agent.slug,
       gateway: { base, agent: agent.id },
       cwd,
@@ -110,7 +119,8 @@ function unhonouredIn({ posture, ...request }: RunRequest): string | undefined {
   if (posture && posture !== "readonly") return `the posture ${posture}`;
   const [name] =
     Object.entries(request).find(
-      ([key, value]) => !HONOURED.includes(key) && (Array.isArray(value) ? value.length > 0 : value),
+      ([key, value]) =>
+        key in REQUEST_FIELDS && !HONOURED.includes(key) && (Array.isArray(value) ? value.length > 0 : value),
     ) ?? [];
   return name && `"${name}"`;
 }

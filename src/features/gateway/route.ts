@@ -1,18 +1,16 @@
 import { knownAgents, namedAgent, slugOf } from "../../config/agents.ts";
-import { loadConfig } from "../../config/config.ts";
 import type { GatewayAgent } from "../../config/logins.ts";
+import type { Project } from "../../config/project.ts";
 import { Failure } from "../../core/failure.ts";
-import type { RunRequest } from "../../core/request.ts";
-import { existingFolder, sessionNamed } from "../../run/resolve.ts";
+import type { FullRequest } from "../../run/request.ts";
+import { sessionNamed } from "../../run/session.ts";
 import type { Session } from "../../store/sessions.ts";
-import { rootOf } from "../../system/paths.ts";
-import { accessAt, accessOf, type Choice, fetchAccount, storedAgents } from "./access.ts";
+import { accessAt, accessOf, fetchAccount, storedAgents } from "./access.ts";
 import type { Access } from "./http.ts";
 
 export interface Destination {
   access: Access;
   agent: Pick<GatewayAgent, "id" | "slug">;
-  cwd: string;
   /** The session that the request continues. */
   earlier: Session | undefined;
 }
@@ -21,20 +19,13 @@ export interface Destination {
  * Where on a gateway a request goes; or the request for this machine, with any list number made a name. A local
  * agent keeps its name whatever a gateway calls its own, so no prompt leaves this machine because of someone else.
  */
-export async function route(
-  request: RunRequest,
-  folder: string | undefined,
-  choice: Choice | undefined,
-): Promise<Destination | RunRequest> {
-  const config = loadConfig();
-  const cwd = existingFolder(request.cwd ?? folder ?? ".", "The folder");
-  const earlier = request.session === undefined ? undefined : sessionNamed(request.session, rootOf(cwd));
+export async function route(request: FullRequest, { config, scope }: Project): Promise<Destination | FullRequest> {
+  const { gateway: choice } = request;
+  const earlier = request.session === undefined ? undefined : sessionNamed(request.session, scope);
   const reference = request.agent ?? (earlier ? undefined : config.agent);
   if (reference === undefined) {
     const { gateway, agent: slug = "" } = earlier ?? {};
-    return gateway
-      ? { access: accessAt(gateway.base, choice), agent: { id: gateway.agent, slug }, cwd, earlier }
-      : request;
+    return gateway ? { access: accessAt(gateway.base, choice), agent: { id: gateway.agent, slug }, earlier } : request;
   }
   const isNumber = /^\d+$/.test(reference);
   const access = !isNumber && namedAgent(reference, config) ? undefined : accessOf(choice);
@@ -49,7 +40,7 @@ export async function route(
   // The gateway is asked for its list, and is not sent a prompt whose agent may just be misspelt.
   if (access.token && (isNumber ? agents.length === 0 : !find(agents))) ({ agents } = await fetchAccount(access));
   const agent = find(agents);
-  if (agent) return { access, agent, cwd, earlier };
+  if (agent) return { access, agent, earlier };
   const numbered = isNumber && local[Number(reference) - 1 - agents.length];
   if (numbered) return { ...request, agent: numbered.id };
   const names = `Choose one of: ${[...agents.map(({ slug }) => slug), ...local.map(({ id }) => id)].join(", ")}.`;

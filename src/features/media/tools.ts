@@ -1,8 +1,10 @@
 import * as z from "zod/mini";
-import { argument, described, phrase } from "../../api/delegation/parameters.ts";
-import type { RunHandle } from "../../core/handle.ts";
+import { described } from "../../core/parameters.ts";
+import { argument, phrase } from "../../core/validation.ts";
+import type { Caller, FullRequest } from "../../run/request.ts";
 import { ASPECT_RATIOS, briefs } from "./briefs.ts";
-import { type Caller, type ImageJob, startAnalysis, startImage, startTranscription } from "./requests.ts";
+import type { ImageJob } from "./requests.ts";
+import { analysisRequest, imageRequest, transcriptionRequest } from "./requests.ts";
 
 /** One media job, as the command line, MCP and pi all offer it. */
 export interface MediaTool<Shape extends z.core.$ZodShape = z.core.$ZodShape> {
@@ -13,7 +15,7 @@ export interface MediaTool<Shape extends z.core.$ZodShape = z.core.$ZodShape> {
   makesImage: boolean;
   /** Whether it sends a prompt that context could go before. */
   takesContext: boolean;
-  start(parameters: z.infer<z.ZodMiniObject<Shape, z.core.$strict>>, caller: Caller): Promise<RunHandle>;
+  request(parameters: z.infer<z.ZodMiniObject<Shape, z.core.$strict>>, caller: Caller): Promise<FullRequest>;
 }
 
 const words = (description: string): typeof phrase => phrase.check(z.describe(description));
@@ -97,7 +99,7 @@ export const MEDIA_TOOLS = {
     }),
     makesImage: false,
     takesContext: false,
-    start: ({ filePath: file, language }, caller) => startTranscription({ file, language }, caller),
+    request: ({ filePath: file, language }, caller) => transcriptionRequest({ file, language }, caller),
   }),
 } satisfies Record<string, MediaTool>;
 
@@ -117,7 +119,7 @@ function picture<Shape extends z.core.$ZodShape>(
     parameters: z.strictObject({ ...shape, ...PICTURE } as typeof PICTURE),
     makesImage: true,
     takesContext: true,
-    start: (given, caller) => startImage({ ...given, ...jobOf(given as z.infer<z.ZodMiniObject<Shape>>) }, caller),
+    request: (given, caller) => imageRequest({ ...given, ...jobOf(given as z.infer<z.ZodMiniObject<Shape>>) }, caller),
   });
 }
 
@@ -128,6 +130,6 @@ function analysis(name: string, description: string): MediaTool {
     parameters: z.strictObject({ filePath: path("The file's path"), question: phrase, ...CHOICE }),
     makesImage: false,
     takesContext: true,
-    start: ({ filePath: file, ...rest }, caller) => startAnalysis({ file, ...rest }, caller),
+    request: ({ filePath: file, ...rest }, caller) => analysisRequest({ file, ...rest }, caller),
   });
 }

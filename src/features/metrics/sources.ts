@@ -1,14 +1,15 @@
 import { once } from "node:events";
-import { closeSync, fstatSync, openSync, statSync, unlinkSync } from "node:fs";
+import { closeSync, fstatSync, openSync, unlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { type Agent, locate, notInstalled } from "../../config/agents.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Fields } from "../../core/json.ts";
-import type { Env } from "../../drivers/driver.ts";
-import type { Files, Transcripts } from "../../drivers/transcript.ts";
-import { listFolder, readPieces, readRange } from "../../system/files.ts";
+import type { Env } from "../../drivers/setup.ts";
+import type { Transcripts } from "../../drivers/transcript.ts";
+import { readPieces, readRange } from "../../system/files.ts";
+import { findFiles } from "../../system/find-files.ts";
 import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
 import { elementLines } from "../../system/json-elements.ts";
@@ -39,7 +40,7 @@ export class Sources {
     if (!PLAIN_ID.test(conversation)) throw unreadable("That is not an id.");
     const source = this.#transcripts.source(conversation, homedir(), this.#env);
     if ("args" in source) return this.#export(source.args, take);
-    const files = find(source);
+    const files = findFiles(source);
     if (files.length === 0) throw unreadable(`It is not in ${source.folder}.`);
     for (const path of files) split(readPieces(path), take);
   }
@@ -47,7 +48,7 @@ export class Sources {
   /** The subagents' transcripts that are kept with a conversation's, by id. */
   subagentFiles(conversation: string): Map<string, string> {
     const files = PLAIN_ID.test(conversation) && this.#transcripts.subagents?.(conversation, homedir(), this.#env);
-    return new Map(files ? find(files).map((path) => [basename(path, ".jsonl"), path]) : []);
+    return new Map(files ? findFiles(files).map((path) => [basename(path, ".jsonl"), path]) : []);
   }
 
   async #export(args: string[], take: Take): Promise<void> {
@@ -83,22 +84,6 @@ function split(pieces: Iterable<string>, take: Take): void {
     lines.clear();
   }
   if (dropped) throw unreadable("A record in it is too large.");
-}
-
-export function find({ folder, patterns }: Files): string[] {
-  return patterns
-    .flatMap((pattern) =>
-      pattern.split("/").reduce((parents, name) => parents.flatMap((parent) => matches(parent, name)), [folder]),
-    )
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-}
-
-function matches(folder: string, pattern: string): string[] {
-  const [head = "", tail] = pattern.split("*");
-  const names = listFolder(folder).filter((name) =>
-    tail === undefined ? name === head : name.startsWith(head) && name.endsWith(tail),
-  );
-  return names.sort().map((name) => join(folder, name));
 }
 
 function scratchFile(): string {

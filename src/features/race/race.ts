@@ -1,34 +1,35 @@
-import { startWith } from "../../api/run.ts";
 import { findAgent } from "../../config/agents.ts";
-import { loadConfig } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import type { RunRequest } from "../../core/request.ts";
-import { DEFAULT_TIMEOUT_MS, LATEST_DATE } from "../../run/resolve.ts";
+import { deadlineOf } from "../../run/deadline.ts";
 
-export type RaceRequest = Omit<RunRequest, "agent" | "worktree" | "session" | "conversation" | "model">;
-
-/** Starts one task on several agents, each in its own worktree, with one deadline and equal shares of one budget. */
-export async function startRace(
-  agents: readonly string[],
-  request: RaceRequest,
-  signal?: AbortSignal,
-): Promise<RunHandle[]> {
-  if (agents.length < 2)
-    throw new Failure("usage", "A race needs two agents or more.", { remedy: "Give -a once for each." });
-  // All are looked up first, so that a misspelt one starts none.
-  const config = loadConfig();
-  const ids = agents.map((agent) => findAgent(agent, config).id);
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxTokens } = request;
-  const deadline = new Date(Math.min(Date.now() + timeoutMs, request.deadline?.getTime() ?? LATEST_DATE));
-  const share = maxTokens === undefined ? undefined : Math.max(1, Math.floor(maxTokens / ids.length));
-  return Promise.all(
-    ids.map((agent) => startWith({ ...request, agent, worktree: true, deadline, maxTokens: share }, { signal })),
-  );
+/** One task for several agents. */
+export interface RaceRequest
+  extends Omit<RunRequest, "agent" | "worktree" | "session" | "conversation" | "model" | "sealed"> {
+  /** Two or more. Each works in a worktree of its own, and gets an equal share of `maxTokens`. */
+  agents: string[];
 }
 
-/** Waits for a race, and returns its receipts, best first. With `first`, the first to pass cancels the rest. */
+/** @internal A request for each of a race's agents, all with one deadline. */
+export function raceRequests({ agents, ...request }: RaceRequest, config: Config): RunRequest[] {
+  if (agents.length < 2)
+    throw new Failure("usage", "A race needs two agents or more.", { remedy: "Give -a once for each." });
+  const { maxTokens } = request;
+  const deadline = new Date(deadlineOf(request));
+  const share = maxTokens === undefined ? undefined : Math.max(1, Math.floor(maxTokens / agents.length));
+  return agents.map((name) => ({
+    ...request,
+    agent: findAgent(name, config).id,
+    worktree: true,
+    deadline,
+    maxTokens: share,
+  }));
+}
+
+/** @internal Waits for a race, and returns its receipts, best first. With `first`, the first to pass cancels the rest. */
 export async function finishRace(
   handles: readonly RunHandle[],
   { first, signal, onFinish }: { first: boolean; signal?: AbortSignal; onFinish?(receipt: Receipt): void },

@@ -1,22 +1,23 @@
-import { finishedWork } from "../../api/changes.ts";
-import { type Context, startWith } from "../../api/run.ts";
 import { findAgent, knownAgents, locate } from "../../config/agents.ts";
-import { loadConfig } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
-import type { RunHandle } from "../../core/handle.ts";
-import type { RunRequest } from "../../core/request.ts";
+import { REVIEW_SCHEMA } from "../../core/review.ts";
+import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
+import type { RunRecord } from "../../store/runs.ts";
 import { storedReceipt } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
 import { readText } from "../../system/files.ts";
+import type { Work } from "../../workspace/work.ts";
 import { patchOf } from "../../workspace/work.ts";
-import { REVIEW_SCHEMA, reviewPrompt } from "./reviews.ts";
+import { reviewPrompt } from "./reviews.ts";
 
-export type ReviewRequest = Pick<RunRequest, "agent" | "model" | "effort" | "timeoutMs">;
-
-/** Starts a review of a run's work, in a fresh, read-only conversation. */
-export async function startReview(reference: string, request: ReviewRequest, context: Context): Promise<RunHandle> {
-  const { record, work } = await finishedWork(reference);
+/** The request for a review of a run's work, in a fresh, read-only conversation. */
+export async function reviewRequest(
+  { record, work }: { record: RunRecord; work: Work | undefined },
+  reviewer: string | undefined,
+  config: Config,
+): Promise<FullRequest> {
   const { run, session, workspace, agent: author } = record.draft;
   const diff = work && (await patchOf(work));
   if (!diff?.changes.length) {
@@ -28,17 +29,17 @@ export async function startReview(reference: string, request: ReviewRequest, con
   const runs = workspace.worktree ? runsOf(session) : [run];
   const tasks = runs.flatMap((id) => readText(layout.run(id, "prompt")) || []);
   const checks = storedReceipt(runs.at(-1) ?? run)?.checks ?? [];
-  const { agent, announcement } =
-    request.agent === undefined ? otherAgent(author.id) : { agent: request.agent, announcement: undefined };
-  const prompt = reviewPrompt(tasks, diff.patch.toString(), checks);
-  return startWith(
-    { ...request, agent, prompt, posture: "readonly", cwd: workspace.root, schema: REVIEW_SCHEMA },
-    { ...context, reviews: { run, tree: diff.tip }, announcement },
-  );
+  return {
+    ...(reviewer === undefined ? otherAgent(author.id, config) : { agent: reviewer }),
+    prompt: reviewPrompt(tasks, diff.patch.toString(), checks),
+    posture: "readonly",
+    cwd: workspace.root,
+    schema: REVIEW_SCHEMA,
+    reviews: { run, tree: diff.tip },
+  };
 }
 
-function otherAgent(author: string): { agent: string; announcement: string } {
-  const config = loadConfig();
+function otherAgent(author: string, config: Config): { agent: string; warnings: string[] } {
   const agents = knownAgents(config);
   const driver = agents.find(({ id }) => id === author)?.driver;
   const preferred = config.agent === undefined ? [] : [findAgent(config.agent, config)];
@@ -46,9 +47,9 @@ function otherAgent(author: string): { agent: string; announcement: string } {
     (agent) => agent.id !== author && (agent.driver !== driver || driver === "acp") && locate(agent, process.env),
   );
   return other
-    ? { agent: other.id, announcement: `No reviewer was named, so ${other.id} reviews what ${author} wrote.` }
+    ? { agent: other.id, warnings: [`No reviewer was named, so ${other.id} reviews what ${author} wrote.`] }
     : {
         agent: author,
-        announcement: `No other agent is installed, so ${author} reviews its own work, in a fresh conversation.`,
+        warnings: [`No other agent is installed, so ${author} reviews its own work, in a fresh conversation.`],
       };
 }

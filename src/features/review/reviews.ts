@@ -1,5 +1,4 @@
 import type { Check, Receipt, Review } from "../../core/receipt.ts";
-import { verdictOf } from "../../core/settle.ts";
 import { layout } from "../../store/layout.ts";
 import { type RunRecord, readRun, storedReceipt } from "../../store/runs.ts";
 import { readPieces, readText, sizeOf } from "../../system/files.ts";
@@ -7,30 +6,6 @@ import { newId } from "../../system/ids.ts";
 import { isCurrent, workOf } from "../../workspace/work.ts";
 
 const CHECK_OUTPUT = 4000;
-
-/** Strict enough for every provider's structured output. */
-export const REVIEW_SCHEMA = {
-  type: "object",
-  properties: {
-    verdict: { type: "string", enum: ["approve", "request_changes"] },
-    summary: { type: "string" },
-    findings: {
-      type: "array",
-      items: {
-        type: "object",
-        properties: {
-          file: { type: "string" },
-          line: { type: "integer", description: "In the new file; 0 for the whole file" },
-          message: { type: "string" },
-        },
-        required: ["file", "line", "message"],
-        additionalProperties: false,
-      },
-    },
-  },
-  required: ["verdict", "summary", "findings"],
-  additionalProperties: false,
-};
 
 /** The reviewer's prompt. It holds what was asked and what was done, and none of the author's own account. */
 export function reviewPrompt(tasks: readonly string[], patch: string, checks: readonly Check[]): string {
@@ -49,19 +24,6 @@ export function reviewPrompt(tasks: readonly string[], patch: string, checks: re
     ...(results.length > 0 ? results : ["No checks were run."]),
     "Approve only if the change does the task and breaks nothing. Otherwise request changes, with a finding for each problem.",
   ].join("\n\n");
-}
-
-/** What a completed review's answer, which has passed `REVIEW_SCHEMA`, makes of its receipt. */
-export function verdictOfReview({ run, tree }: NonNullable<RunRecord["reviews"]>, answer: unknown): Partial<Receipt> {
-  const { verdict, summary, findings } = answer as Pick<Review, "verdict" | "summary" | "findings">;
-  const located = findings.map((finding) => ({
-    ...finding,
-    line: finding.line && finding.line > 0 ? finding.line : null,
-  }));
-  const review: Review = { of: run, tree, verdict, summary, findings: located, stale: false };
-  if (verdict === "approve") return { review };
-  const remedy = `Send the findings to the author with \`errand run -s ${run}\`, then review again.`;
-  return { review, ...verdictOf({ code: "changes_requested", message: "The review asks for changes.", remedy }) };
 }
 
 /** A receipt with its own verdict, or the verdicts on it, marked stale if the work has changed since. */

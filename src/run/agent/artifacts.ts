@@ -1,7 +1,6 @@
 import { constants, copyFileSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, extname, join } from "node:path";
-import type { Product } from "../../core/commission.ts";
 import { messageOf, type Problem } from "../../core/failure.ts";
 import { oneLine } from "../../core/printable.ts";
 import type { Driver } from "../../drivers/driver.ts";
@@ -10,59 +9,58 @@ import { layout } from "../../store/layout.ts";
 import { kindOf } from "../../system/file-kind.ts";
 import { errorCode, listFolder, sizeOf } from "../../system/files.ts";
 import type { Job } from "../job.ts";
+import type { ExpectedFile } from "../request.ts";
 
 /** Watches the folder in which an agent keeps what it generates, and copies out what one turn adds to it. */
-export class Products {
+export class Artifacts {
   readonly #job: Job;
-  readonly #scratch: string;
   readonly #before: Set<string>;
 
-  constructor(job: Job, scratch: string, conversation: string | null) {
+  constructor(job: Job, conversation: string | null) {
     this.#job = job;
-    this.#scratch = scratch;
     this.#before = new Set(this.#list(conversation));
   }
 
   /** Records each new file as an artifact, the newest first. For a run that had to make one: why it has not, or null. */
   async collect(): Promise<Problem | null | undefined> {
-    const { plan, recorder } = this.#job;
-    const product = plan.commission?.product;
-    if (!product) return undefined;
+    const { spec, recorder } = this.#job;
+    const { output } = spec;
+    if (!output) return undefined;
     const command = recorder.progress.did.command;
     if (command) {
       return {
         code: "posture_broken",
-        message: `The agent ran a command, so an ${product.kind} could be a substitute that it drew: ${oneLine(command.detail, 200)}`,
+        message: `The agent ran a command, so an ${output.kind} could be a substitute that it drew: ${oneLine(command.detail, 200)}`,
         remedy: "Update the agent, or take the rule that allows this command out of its settings.",
       };
     }
-    const made = await this.#made(product);
+    const made = await this.#made(output);
     for (const { path, extension } of made)
-      recorder.record({ type: "artifact", path: this.#copy(path, extension, product) });
+      recorder.record({ type: "artifact", path: this.#copy(path, extension, output) });
     if (made.length > 0) return null;
     recorder.flush();
     const [said = ""] = recorder.closingMessage(undefined);
     return {
       code: "no_artifact",
-      message: `No new ${product.kind} was made.${said.trim() && ` The agent said: ${oneLine(said, 400)}`}`,
+      message: `No new ${output.kind} was made.${said.trim() && ` The agent said: ${oneLine(said, 400)}`}`,
       remedy: "Check the account's quota for it, or word the request differently.",
     };
   }
 
   #list(conversation: string | null): string[] {
-    const { plan } = this.#job;
-    const { products }: Driver = DRIVERS[plan.driver];
+    const { spec, scratch } = this.#job;
+    const { artifactFolder }: Driver = DRIVERS[spec.agent.driver];
     // The id is the agent's word, and is about to become part of a path.
     const isName = conversation === null || (basename(conversation) === conversation && !conversation.startsWith("."));
-    const home = plan.env.HOME ?? homedir();
-    const folder = plan.commission?.product && isName && products?.({ conversation, home, scratch: this.#scratch });
+    const home = spec.env.HOME ?? homedir();
+    const folder = spec.output && isName && artifactFolder?.({ conversation, home, scratch });
     return folder ? listFolder(folder).map((name) => join(folder, name)) : [];
   }
 
-  async #made({ kind }: Product): Promise<{ path: string; extension: string }[]> {
-    const { plan, recorder } = this.#job;
+  async #made({ kind }: ExpectedFile): Promise<{ path: string; extension: string }[]> {
+    const { spec, recorder } = this.#job;
     const isInput = (path: string): boolean =>
-      (plan.commission?.files ?? []).some(
+      (spec.files ?? []).some(
         (input) => sizeOf(input.path) === sizeOf(path) && readFileSync(input.path).equals(readFileSync(path)),
       );
     const made = [];
@@ -75,7 +73,7 @@ export class Products {
     return made.sort((a, b) => b.at - a.at);
   }
 
-  #copy(source: string, extension: string, { folder, name }: Product): string {
+  #copy(source: string, extension: string, { folder, name }: ExpectedFile): string {
     const { id, recorder } = this.#job;
     const warn = (message: string): void => recorder.record({ type: "warning", message });
     const given = extname(name).slice(1).toLowerCase().replace("jpeg", "jpg");

@@ -1,6 +1,6 @@
 import type { Problem } from "../../core/failure.ts";
 import { diagnose, type Trouble } from "../../core/trouble.ts";
-import type { Signal } from "../../drivers/driver.ts";
+import type { Signal } from "../../drivers/dialogue.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { passedThrough } from "../../system/memory.ts";
 import { deferred } from "../../system/timing.ts";
@@ -128,10 +128,10 @@ export class TurnListener implements Listener {
   }
 
   #checkBudget(): void {
-    const { maxTokens } = this.#job.plan;
+    const { maxTokens } = this.#job.spec;
     const { input, output } = this.#job.recorder.progress.usage;
     const spent = (input ?? 0) + (output ?? 0);
-    if (maxTokens === null || spent <= maxTokens) return;
+    if (maxTokens === undefined || spent <= maxTokens) return;
     this.#job.stop({
       code: "budget",
       message: `The run used ${spent} tokens, past its budget of ${maxTokens}.`,
@@ -141,7 +141,7 @@ export class TurnListener implements Listener {
   }
 
   #diagnose(trouble: Trouble): Problem {
-    const problem = diagnose(trouble, DRIVERS[this.#job.plan.driver].signIn, Date.now());
+    const problem = diagnose(trouble, DRIVERS[this.#job.spec.agent.driver].signIn, Date.now());
     if (problem.code !== "conversation_lost") return problem;
     return {
       code: problem.code,

@@ -1,29 +1,29 @@
 import { constants, copyFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { Briefing } from "../../core/briefing.ts";
 import { compose } from "../../core/briefing.ts";
-import type { Driver, Turn } from "../../drivers/driver.ts";
+import type { Turn } from "../../drivers/dialogue.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { makeFolder } from "../../system/files.ts";
-import type { Plan } from "../preflight.ts";
+import type { RunSpec } from "../spec.ts";
 
 /**
  * What to send an agent for a run, and any folder that it must be given to read it. Attachments that
  * go by path are copies: granting their own folders would let the agent write there.
  */
-export function prepareTurn(plan: Plan, scratch: string): { turn: Turn; inbox: string[] } {
-  const { media: accepts, longestMessage = Number.POSITIVE_INFINITY }: Driver = DRIVERS[plan.driver];
+export function prepareTurn(spec: RunSpec, scratch: string): { turn: Turn; inbox: string[] } {
+  const { media: accepts, longestMessage = Number.POSITIVE_INFINITY, hasNoTools } = DRIVERS[spec.agent.driver];
+  const { prompt, files = [] } = spec;
+  const instructions = [spec.agent.instructions, spec.instructions].filter(Boolean).join("\n\n") || null;
+  const plain = (text: string): { turn: Turn; inbox: string[] } => ({ turn: { text, media: [] }, inbox: [] });
   // Agents run a message that starts with `/` as a command, and some trim it first.
-  if (plan.sealed) return { turn: { text: plan.prompt.replace(/^(?=\s*\/)/, "Message:\n"), media: [] }, inbox: [] };
-  const { files = [], order } = plan.commission ?? {};
-  if (order)
-    return {
-      turn: { text: [plan.instructions, plan.prompt].filter(Boolean).join("\n\n"), media: [], order },
-      inbox: [],
-    };
+  if (spec.sealed) return plain(prompt.replace(/^(?=\s*\/)/, "Message:\n"));
+  if (hasNoTools) return plain(instructions ? `${instructions}\n\n${prompt}` : prompt);
+
   const folder = join(scratch, "inbox");
   const delivered: string[] = [];
   const place = (name: string): string => {
-    const path = join(folder, `${plan.record.draft.run}-${delivered.length + 1}-${name}`);
+    const path = join(folder, `${spec.id}-${delivered.length + 1}-${name}`);
     makeFolder(folder);
     delivered.push(path);
     return path;
@@ -34,13 +34,21 @@ export function prepareTurn(plan: Plan, scratch: string): { turn: Turn; inbox: s
     return path;
   };
 
-  const { documents, media } = plan.attachments;
+  const { documents, media } = spec.attachments;
   for (const { path, name } of files) copyFileSync(path, place(name), constants.COPYFILE_FICLONE);
   if (accepts === "by path")
     for (const { path, base64 } of media) deliver(basename(path), Buffer.from(base64, "base64"));
-  const paths = [...delivered];
-  const briefing = { ...plan, ...plan.settings, documents, paths };
-  let text = compose(plan.prompt, briefing);
+  const briefing: Briefing = {
+    permissions: spec.permissions,
+    confinesCommands: spec.guarantee.confinesCommands ?? false,
+    attended: spec.attended ?? false,
+    instructions,
+    addDirs: spec.session.habits.addDirs,
+    schema: spec.schema ?? null,
+    documents,
+    paths: [...delivered],
+  };
+  let text = compose(prompt, briefing);
   if (Buffer.byteLength(text) > longestMessage) {
     const packet = deliver("task.md", text);
     const pointer = `Your task is too long for one message. Read this file to its very end, in parts if need be, then do what it says:\n${packet}`;

@@ -1,17 +1,18 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { messageOf } from "../../core/failure.ts";
 import type { Exit } from "../../core/receipt.ts";
-import type { Dialogue, Driver, Launch, Setup, Signal } from "../../drivers/driver.ts";
+import type { Dialogue, Signal } from "../../drivers/dialogue.ts";
+import type { Driver } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
+import type { Launch, Setup } from "../../drivers/setup.ts";
 import { layout } from "../../store/layout.ts";
 import { exitOf } from "../../system/child.ts";
 import { replace } from "../../system/files.ts";
 import { JsonLines } from "../../system/json-lines.ts";
-import { platform } from "../../system/platform/index.ts";
+import { markerOf, platform } from "../../system/platform/index.ts";
 import type { Tree } from "../../system/platform/platform.ts";
 import { within } from "../../system/timing.ts";
-import { markerOf } from "../keeper/protocol.ts";
-import type { Plan } from "../preflight.ts";
+import type { Job } from "../job.ts";
 import { stageRun } from "./launch.ts";
 
 const LONGEST_STDERR_LINE = 16_384;
@@ -38,14 +39,15 @@ export class AgentProcess {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #graceMs: number;
 
-  constructor(keeper: string, plan: Plan, setup: Setup, listener: Listener) {
-    const driver: Driver = DRIVERS[plan.driver];
-    const { session } = plan.record.draft;
+  constructor(job: Job, setup: Setup, listener: Listener) {
+    const { spec, keeper } = job;
+    const driver: Driver = DRIVERS[spec.agent.driver];
+    const session = spec.session.id;
     this.listener = listener;
-    const { launch, wrapper, env, cwd, seen } = stageRun(plan, setup, keeper);
+    const { launch, wrapper, env, cwd, seen } = stageRun(job, setup);
     this.launch = launch;
-    this.command = [plan.sealed?.program ?? plan.program.path, ...plan.program.args, ...launch.args];
-    this.#graceMs = plan.graceMs;
+    this.command = [spec.sealed?.program ?? spec.program.path, ...spec.agent.args, ...launch.args];
+    this.#graceMs = job.graceMs;
 
     const [program = "", ...args] = [...wrapper.argv, ...this.command];
     this.sandbox = wrapper.argv.length > 0 ? wrapper.argv : undefined;
@@ -64,7 +66,7 @@ export class AgentProcess {
     const finishReading = this.#read();
     this.exited = exitOf(this.#child)
       .catch((error) => {
-        const message = `${plan.program.path} cannot be started in ${setup.cwd}: ${messageOf(error)}`;
+        const message = `${spec.program.path} cannot be started in ${setup.cwd}: ${messageOf(error)}`;
         emit({ type: "trouble", code: "not_installed", message, remedy: driver.install, fatal: true });
         return null;
       })
@@ -80,14 +82,14 @@ export class AgentProcess {
   }
 
   /**
-   * Closes the agent's input, gives it `patienceMs` to leave, then ends its whole tree.
+   * Closes the agent's input, gives it `waitMs` to leave, then ends its whole tree.
    * Returns its exit if that was its own doing.
    */
-  async end(patienceMs: number, graceMs: number): Promise<Exit | null> {
+  async end(waitMs: number, graceMs: number): Promise<Exit | null> {
     // While the agent still lives, its children can be found through it.
     this.tree.observe();
-    if (patienceMs > 0 || !this.tree.needsRoot) this.#child.stdin.end();
-    const own = await within(Math.min(patienceMs, this.#graceMs), this.exited);
+    if (waitMs > 0 || !this.tree.needsRoot) this.#child.stdin.end();
+    const own = await within(Math.min(waitMs, this.#graceMs), this.exited);
     await this.tree.end(Math.min(graceMs, this.#graceMs));
     await within(1000, this.exited);
     this.#child.stdout.destroy();
@@ -98,10 +100,10 @@ export class AgentProcess {
   /** Starts reading the agent's output, and returns what takes in a last line that has no newline. */
   #read(): () => void {
     let partial = "";
-    const overhear = (lines: string[]): void => {
+    const passOn = (lines: string[]): void => {
       // Whole lines, so that a sign-in address is masked even if it arrives in two pieces.
       this.listener?.raw("stderr", `${lines.join("\n")}\n`);
-      for (const line of lines) this.dialogue.overhear?.(line.trim());
+      for (const line of lines) this.dialogue.readStderr?.(line.trim());
     };
     this.#child.stdout.setEncoding("utf8").on("data", (piece: string) => {
       this.listener?.raw("stdout", piece);
@@ -110,11 +112,11 @@ export class AgentProcess {
     this.#child.stderr.setEncoding("utf8").on("data", (piece: string) => {
       const lines = (partial + piece).split("\n");
       partial = (lines.at(-1)?.length ?? 0) > LONGEST_STDERR_LINE ? "" : (lines.pop() ?? "");
-      if (lines.length > 0) overhear(lines);
+      if (lines.length > 0) passOn(lines);
     });
     return () => {
       this.lines.endLine();
-      if (partial) overhear([partial]);
+      if (partial) passOn([partial]);
     };
   }
 }

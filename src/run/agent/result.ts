@@ -1,45 +1,48 @@
 import type { Problem } from "../../core/failure.ts";
-import type { Change, Receipt } from "../../core/receipt.ts";
-import { settle, type Verdict } from "../../core/settle.ts";
+import type { Exit } from "../../core/receipt.ts";
+import { settle } from "../../core/settle.ts";
 import type { Driver } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { layout } from "../../store/layout.ts";
 import { sizeOf } from "../../system/files.ts";
+import type { Comparison } from "../../workspace/snapshot/snapshot.ts";
+import type { TurnResult } from "../agent-step.ts";
 import type { Job } from "../job.ts";
 import { compileSchema, jsonIn } from "../schema.ts";
 import type { TurnListener } from "./listener.ts";
-import type { TurnExit } from "./turn.ts";
 
 const LARGEST_STRUCTURED = 16 * 2 ** 20;
 
-export interface Judgement extends Verdict, Pick<Receipt, "structured" | "exit" | "changes"> {
-  warnings: string[];
-  /** The closing message, if the agent stated one apart from its stream. */
-  stated(): Iterable<string> | undefined;
+/** How a turn left its agent. */
+export interface TurnExit {
+  /** The exit for the receipt. */
+  exit: Exit | null;
+  /** The same, if errand did not cause it. */
+  ownExit: Exit | null;
 }
 
 /** Gathers the evidence of a turn, and settles it. `found` is how the workspace differs from the run's start. */
-export function judgeTurn(
+export function settleTurn(
   job: Job,
-  hearing: TurnListener,
+  listener: TurnListener,
   { exit, ownExit }: TurnExit,
-  found: { changes: Change[] | null; warnings: string[] },
-  unmade?: Problem | null,
-): Judgement {
-  const { plan, recorder } = job;
+  found: Comparison,
+  unmade: Problem | null | undefined,
+): TurnResult {
+  const { spec, recorder } = job;
   recorder.flush();
   const stated = (): Iterable<string> | undefined =>
-    hearing.end?.answer?.trim() ? hearing.expand(hearing.end.answer) : undefined;
-  const { structured, mismatch } = structuredAnswer(job, hearing, () => recorder.closingMessage(stated()));
+    listener.end?.answer?.trim() ? listener.expand(listener.end.answer) : undefined;
+  const { structured, mismatch } = structuredAnswer(job, listener, () => recorder.closingMessage(stated()));
   const verdict = settle({
-    posture: plan.settings.posture,
-    confinesCommands: plan.confinesCommands,
+    permissions: spec.permissions,
+    confinesCommands: spec.guarantee.confinesCommands ?? false,
     stop: job.reason,
-    problems: hearing.problems,
-    retrying: hearing.retrying,
-    ended: hearing.end !== undefined,
+    problems: listener.problems,
+    retrying: listener.retrying,
+    ended: listener.end !== undefined,
     exit: ownExit,
-    stderr: hearing.stderr,
+    stderr: listener.stderr,
     progress: recorder.progress,
     answered: recorder.spoke,
     mismatch,
@@ -53,12 +56,12 @@ export function judgeTurn(
 
 /** Validates the answer here, whatever the agent claims: every one of them can end well without fitting the schema. */
 function structuredAnswer(
-  { plan, id, secrets }: Job,
+  { spec, id, secrets }: Job,
   { end, expand }: TurnListener,
   closingMessage: () => Iterable<string>,
 ): { structured: unknown; mismatch: string | null | undefined } {
-  const { schema } = plan.settings;
-  const { structuredOnly }: Driver = DRIVERS[plan.driver];
+  const { schema } = spec;
+  const { structuredOnly }: Driver = DRIVERS[spec.agent.driver];
   if (!schema || !end) return { structured: null, mismatch: undefined };
   let value: unknown = end.structured ?? undefined;
   if (value !== undefined) {

@@ -1,97 +1,81 @@
 import type { Exit } from "../../core/receipt.ts";
-import type { Driver, Signal } from "../../drivers/driver.ts";
+import type { Signal } from "../../drivers/dialogue.ts";
+import type { Driver } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
-import { layout } from "../../store/layout.ts";
 import type { Job } from "../job.ts";
 import { handDown } from "../nesting.ts";
+import type { RunSpec } from "../spec.ts";
+import { keepWarmMsOf, settingsOf } from "../spec.ts";
 import type { TurnListener } from "./listener.ts";
 import { prepareTurn } from "./message.ts";
 import { AgentProcess } from "./process.ts";
 
 /** How long an agent has to leave by itself after its turn, and then its leftovers. */
 const TIMEOUT_MS = 5000;
-export const LEFTOVERS_MS = 2000;
+const LEFTOVERS_MS = 2000;
 /** opencode runs git for a moment after each turn, and that is no leftover. */
 const SETTLING_MS = 500;
 
 /** The place of a session's one agent, which it keeps between runs while that is safe. */
 export class AgentSlot {
-  readonly keeper: string;
-  readonly scratch: string;
   #agent: AgentProcess | undefined;
   /** Everything that the agent was started with. */
   #terms = "";
   /** What the agent has said of itself. It says some of that only once. */
   #identity: Extract<Signal, { type: "agent" }> = { type: "agent" };
 
-  constructor(session: string, keeper: string) {
-    this.keeper = keeper;
-    this.scratch = layout.keeper(session, keeper, "scratch");
-  }
-
   get isWarm(): boolean {
     return this.#agent !== undefined && this.#agent.exit === undefined;
   }
 
-  /** Ends a warm agent that cannot serve this run. It comes before the snapshot, in case the agent writes as it leaves. */
+  /** Ends a warm agent that cannot serve this run. */
   async makeRoom(job: Job): Promise<void> {
-    if (!this.isWarm || this.#terms !== termsOf(job)) await this.vacate();
+    if (!this.isWarm || this.#terms !== termsOf(job.spec)) await this.vacate();
   }
 
-  /** Sends a run's prompt, to the warm agent or to a new one that resumes `conversation`. */
-  async begin(job: Job, prompt: string, conversation: string | null, hearing: TurnListener): Promise<AgentProcess> {
-    const { plan, recorder } = job;
-    const { settings, deadline, depth } = plan;
+  /** Sends a prompt, to the warm agent or to a new one that resumes the listener's conversation. */
+  async begin(job: Job, prompt: string, listener: TurnListener): Promise<AgentProcess> {
+    const { spec, recorder, scratch } = job;
     const { turn, inbox } = prepareTurn(
-      prompt === plan.prompt ? plan : { ...plan, prompt, attachments: { documents: [], media: [] } },
-      this.scratch,
+      prompt === spec.prompt ? spec : { ...spec, prompt, attachments: { documents: [], media: [] } },
+      scratch,
     );
     // A warm agent may not have been given the inbox.
     if (inbox.length > 0) await this.vacate();
-    handDown(this.scratch, {
-      run: job.id,
-      session: plan.record.draft.session,
-      folders: [settings.cwd, ...settings.addDirs],
-      deadline,
-      depth,
-      posture: settings.posture,
-      allowCommands: settings.allowCommands,
-    });
+    handDown(scratch, spec);
 
     const warm = this.#agent !== undefined;
-    const deadlineInMs = deadline - Date.now();
+    const settings = settingsOf(spec);
+    const deadlineInMs = spec.deadline - Date.now();
     const setup = {
       ...settings,
       addDirs: [...settings.addDirs, ...inbox],
-      conversation,
+      conversation: listener.conversation,
       deadlineInMs,
-      timeLeftMs: plan.keepWarmMs > 0 ? null : deadlineInMs,
-      scratch: this.scratch,
-      // A getter, so that node:crypto is loaded only for a driver that needs it.
-      get nonce(): string {
-        return crypto.randomUUID();
-      },
+      timeLeftMs: keepWarmMsOf(spec) > 0 ? null : deadlineInMs,
+      scratch,
+      nonce: crypto.randomUUID(),
     };
-    const agent = this.#agent ?? new AgentProcess(this.keeper, plan, setup, hearing);
+    const agent = this.#agent ?? new AgentProcess(job, setup, listener);
     this.#agent = agent;
-    this.#terms = termsOf(job);
-    agent.listener = hearing;
+    this.#terms = termsOf(spec);
+    agent.listener = listener;
     agent.lines.clear();
-    hearing.expand = (text) => agent.lines.expand(text);
+    listener.expand = (text) => agent.lines.expand(text);
 
     const { flags, agentTimeout = null } = agent.launch;
     recorder.record({ type: "started", command: agent.command, sandbox: agent.sandbox, flags, agentTimeout, warm });
-    if (warm) hearing.signal(this.#identity);
+    if (warm) listener.signal(this.#identity);
     agent.dialogue.send(turn);
     return agent;
   }
 
   /** Keeps the agent for the next run if it can. An agent whose tools left anything running goes, and that with it. */
-  async keep(job: Job, hearing: TurnListener): Promise<boolean> {
+  async keep(job: Job, listener: TurnListener): Promise<boolean> {
     const agent = this.#agent;
-    const { isolatesCommands = false }: Driver = DRIVERS[job.plan.driver];
-    if (!agent || !this.isWarm || job.plan.keepWarmMs === 0 || agent.launch.agentTimeout) return false;
-    if (hearing.ranCommands && (await agent.tree.hasLeftovers(isolatesCommands, SETTLING_MS))) return false;
+    const { isolatesCommands = false }: Driver = DRIVERS[job.spec.agent.driver];
+    if (!agent || !this.isWarm || keepWarmMsOf(job.spec) === 0 || agent.launch.agentTimeout) return false;
+    if (listener.ranCommands && (await agent.tree.hasLeftovers(isolatesCommands, SETTLING_MS))) return false;
     agent.tree.adoptAll();
     const { conversation, model, agent: program } = job.recorder.progress.receipt;
     this.#identity = {
@@ -111,6 +95,7 @@ export class AgentSlot {
   }
 }
 
-function termsOf({ plan }: Job): string {
-  return JSON.stringify([plan.driver, plan.program, plan.settings, plan.env, plan.confinement]);
+function termsOf(spec: RunSpec): string {
+  const { agent, program, env, sandboxPolicy } = spec;
+  return JSON.stringify([agent.driver, agent.args, program, settingsOf(spec), env, sandboxPolicy]);
 }

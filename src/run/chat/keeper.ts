@@ -7,17 +7,18 @@ import { runsOf } from "../../store/sessions.ts";
 import { newId } from "../../system/ids.ts";
 import { addressOf, leaseHolder, takeLease } from "../../system/lease.ts";
 import { listen } from "../../system/socket.ts";
-import type { Job } from "../job.ts";
+import { Job } from "../job.ts";
 import { type Reply, tell } from "../keeper/protocol.ts";
-import { type Order, serve } from "../keeper/serve.ts";
+import { type Question, serve } from "../keeper/serve.ts";
 import { clearKeeper, recoverOthers } from "../recovery.ts";
+import type { RunSpec } from "../spec.ts";
 
 /** How long a warm keeper has to end its agent and leave. */
 const HANDOVER_MS = 20_000;
 
 /** This process as a session's keeper, for the length of one chat. A detached keeper has no terminal to give. */
-export class Seat {
-  readonly keeper = newId();
+export class ChatKeeper {
+  readonly #id = newId();
   readonly #session: string;
   readonly #sockets = new Set<Socket>();
   readonly #jobs = new Map<string, Job>();
@@ -27,14 +28,14 @@ export class Seat {
     this.#session = session;
   }
 
-  /** Takes the session over from an idle keeper. Throws if one is at work. */
-  async take(): Promise<void> {
-    this.#server = await listen(addressOf(this.keeper), (socket) => {
+  /** Takes the session over from an idle keeper, for this chat. Throws if one is at work. */
+  async take(spec: RunSpec): Promise<Job> {
+    this.#server = await listen(addressOf(this.#id), (socket) => {
       this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
-      void serve(socket, this.#jobs, (order, job) => this.#answer(order, job));
+      void serve(socket, this.#jobs, (question, job) => this.#answer(question, job));
     });
     const limit = Date.now() + HANDOVER_MS;
-    while (!(await takeLease(layout.session(this.#session, "leases"), this.keeper))) {
+    while (!(await takeLease(layout.session(this.#session, "leases"), this.#id))) {
       const holder = leaseHolder(layout.session(this.#session, "leases"));
       const busy = runsOf(this.#session).find((run) => !storedReceipt(run) && readRun(run)?.keeper === holder);
       if (busy) {
@@ -47,22 +48,20 @@ export class Seat {
       if (holder) await tell(holder, { op: "retire" });
       await sleep(25);
     }
-    await recoverOthers(this.#session, this.keeper);
-  }
-
-  /** Makes the chat's job the one that can be watched and cancelled here. */
-  give(job: Job): void {
+    await recoverOthers(this.#session, this.#id);
+    const job = new Job(spec, this.#id);
     this.#jobs.set(job.id, job);
+    return job;
   }
 
   /** Frees the session, and tells whoever watches that the receipt is there. */
   leave(): void {
     this.#server?.close();
-    clearKeeper(this.#session, this.keeper);
+    clearKeeper(this.#session, this.#id);
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  #answer({ op }: Order, job: Job | undefined): Reply {
+  #answer({ op }: Question, job: Job | undefined): Reply {
     if (op === "cancel")
       job?.stop({ code: "cancelled", message: "The chat was cancelled.", remedy: resumeAdvice(this.#session) });
     const [chat] = this.#jobs.keys();

@@ -1,22 +1,22 @@
 import { homedir } from "node:os";
 import { DRIVERS } from "../../drivers/index.ts";
 import type { ChatLaunch } from "../../drivers/interactive.ts";
-import { find } from "../../features/metrics/sources.ts";
 import { readPieces } from "../../system/files.ts";
+import { findFiles } from "../../system/find-files.ts";
 import { Tail } from "../../system/growing-file.ts";
-import type { ChatPlan } from "./plan.ts";
+import type { RunSpec } from "../spec.ts";
 
 /** Follows which conversation a chat is in, from what its own process writes down. */
 export class Trace {
-  readonly #plan: ChatPlan;
+  readonly #spec: RunSpec;
   readonly #tail: Tail;
   readonly #pattern: RegExp;
   /** The most recently used is last. */
   readonly #named = new Set<string>();
   readonly #resumable = new Set<string>();
 
-  constructor(plan: ChatPlan, { trace, chosen }: ChatLaunch, resumed: string | null) {
-    this.#plan = plan;
+  constructor(spec: RunSpec, { trace, chosen }: ChatLaunch, resumed: string | null) {
+    this.#spec = spec;
     this.#tail = new Tail(trace.file);
     this.#pattern = trace.pattern;
     if (resumed) this.#resumable.add(resumed);
@@ -38,10 +38,11 @@ export class Trace {
   }
 
   #isSaved(id: string): boolean {
-    const { driver, env, interactive } = this.#plan;
-    const { isResumable } = interactive;
-    const source = DRIVERS[driver].transcripts?.source(id, env.HOME ?? homedir(), env);
+    const { agent, env } = this.#spec;
+    const { interactive, transcripts } = DRIVERS[agent.driver];
+    const isResumable = interactive?.isResumable;
+    const source = transcripts?.source(id, env.HOME ?? homedir(), env);
     if (!isResumable || !source || "args" in source) return true;
-    return find(source).some((file) => isResumable([...readPieces(file, 0, 4096)].join("")));
+    return findFiles(source).some((file) => isResumable([...readPieces(file, 0, 4096)].join("")));
   }
 }

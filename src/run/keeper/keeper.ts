@@ -1,21 +1,21 @@
 import type { Socket } from "node:net";
+import { milliseconds } from "../../core/duration.ts";
 import { type Problem, problemOf } from "../../core/failure.ts";
-import { secretsOf } from "../../core/secrets.ts";
 import { expireLogs } from "../../store/expiry.ts";
 import { layout } from "../../store/layout.ts";
-import { createRun } from "../../store/runs.ts";
-import { addRun, updateSession } from "../../store/sessions.ts";
-import { append, listFolder, readText, remove, replace } from "../../system/files.ts";
+import { listFolder, readText, remove, replace } from "../../system/files.ts";
 import { explainDenial } from "../../system/host.ts";
-import { errandVersion } from "../../system/install.ts";
+import { buildId } from "../../system/install.ts";
 import { alarm } from "../../system/timing.ts";
 import { AgentSlot } from "../agent/slot.ts";
+import { turnStep } from "../agent/turn.ts";
 import { execute } from "../execute.ts";
 import { Job } from "../job.ts";
-import type { Plan } from "../preflight.ts";
 import { clearKeeper } from "../recovery.ts";
+import type { RunSpec } from "../spec.ts";
+import { keepWarmMsOf } from "../spec.ts";
 import { type Reply, tell } from "./protocol.ts";
-import { type Order, serve } from "./serve.ts";
+import { type Question, serve } from "./serve.ts";
 
 const MOST_WARM = 4;
 /** How long a new keeper waits for the run that it was started for. */
@@ -25,7 +25,7 @@ const FIRST_RUN_MS = 30_000;
 export class Keeper {
   readonly #session: string;
   readonly #id: string;
-  readonly #slot: AgentSlot;
+  readonly #slot = new AgentSlot();
   readonly #jobs = new Map<string, Job>();
   #queue: Promise<void>;
   #keepWarmMs = FIRST_RUN_MS;
@@ -37,13 +37,12 @@ export class Keeper {
   constructor(session: string, id: string, ready: Promise<void>) {
     this.#session = session;
     this.#id = id;
-    this.#slot = new AgentSlot(session, id);
     this.#queue = ready;
     this.#cancelIdle = alarm(Date.now() + FIRST_RUN_MS, () => this.#close());
   }
 
   serve(socket: Socket): Promise<void> {
-    return serve(socket, this.#jobs, (order, job) => this.#answer(order, job));
+    return serve(socket, this.#jobs, (question, job) => this.#answer(question, job));
   }
 
   /** Cancels every run, and exits once each has its receipt. */
@@ -52,12 +51,12 @@ export class Keeper {
     this.#close();
   }
 
-  #answer(message: Order, job: Job | undefined): Reply {
+  #answer(message: Question, job: Job | undefined): Reply {
     switch (message.op) {
       case "submit":
-        // A keeper from before an update might misread the plan.
-        if (message.release !== errandVersion()) this.#close();
-        return this.#closing ? {} : this.#accept(message.plan);
+        // A keeper from before an update might misread the spec.
+        if (message.release !== buildId()) this.#close();
+        return this.#closing ? {} : this.#accept(message.spec);
       case "cancel":
         job?.stop({
           code: "cancelled",
@@ -75,14 +74,10 @@ export class Keeper {
     }
   }
 
-  #accept(plan: Plan): Reply {
+  #accept(spec: RunSpec): Reply {
     let job: Job;
     try {
-      addRun(this.#session, plan.record.draft.run);
-      createRun({ ...plan.record, keeper: this.#id }, secretsOf(plan).hide(plan.prompt));
-      if (plan.record.reviews) append(layout.run(plan.record.reviews.run, "reviews"), `${plan.record.draft.run}\n`);
-      updateSession(this.#session, { habits: plan.habits });
-      job = new Job(plan);
+      job = new Job(spec, this.#id);
     } catch (error) {
       // Its half-made run will read as lost once this keeper is gone.
       this.#close();
@@ -91,10 +86,10 @@ export class Keeper {
     this.#cancelIdle?.();
     remove(layout.warm(this.#id));
     this.#jobs.set(job.id, job);
-    this.#keepWarmMs = plan.keepWarmMs;
+    this.#keepWarmMs = keepWarmMsOf(spec);
 
     let work: Promise<void> | undefined;
-    const finish = (): Promise<void> => (work ??= execute(job, this.#slot).then(() => this.#finished(job)));
+    const finish = (): Promise<void> => (work ??= execute(job, turnStep(this.#slot)).then(() => this.#finished(job)));
     // A run that is stopped in the queue gets its receipt at once, not when its turn would have come.
     void job.stopped.then(finish);
     this.#queue = this.#queue.then(finish);
@@ -103,7 +98,7 @@ export class Keeper {
 
   #finished(job: Job): void {
     this.#jobs.delete(job.id);
-    expireLogs(job.plan.keepLogsMs);
+    expireLogs(milliseconds(job.spec.config.keepLogs));
     if (this.#jobs.size === 0 && !this.#slot.isWarm) {
       // Its watchers learn of the receipt as this process exits, so a caller that returns leaves none at work.
       this.#last = job;

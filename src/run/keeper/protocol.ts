@@ -2,12 +2,12 @@ import type { Approval } from "../../core/event.ts";
 import type { Problem } from "../../core/failure.ts";
 import { addressOf } from "../../system/lease.ts";
 import { firstMessage, reach, sendMessage } from "../../system/socket.ts";
-import type { Plan } from "../preflight.ts";
+import type { RunSpec } from "../spec.ts";
 
 // One connection carries one JSON line to a keeper, and one back.
 
 export type Message =
-  | { op: "submit"; release: string; plan: Plan }
+  | { op: "submit"; release: string; spec: RunSpec }
   /** The reply is a newline whenever the run's logs have grown, then the end of the connection once it has a receipt. */
   | { op: "watch"; run: string; attends: boolean }
   | { op: "cancel"; run: string }
@@ -38,9 +38,4 @@ export async function tell(keeper: string, message: Message): Promise<Reply | un
   const reply = await firstMessage<Reply>(socket);
   socket.destroy();
   return reply;
-}
-
-/** The variable that marks every process which a keeper's agents start. */
-export function markerOf(keeper: string): string {
-  return `ERRAND_TREE_${keeper}`;
 }

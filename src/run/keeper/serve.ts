@@ -4,13 +4,13 @@ import type { Job } from "../job.ts";
 import type { Message, Reply } from "./protocol.ts";
 
 /** A message that gets one reply. */
-export type Order = Exclude<Message, { op: "watch" }>;
+export type Question = Exclude<Message, { op: "watch" }>;
 
-/** The keeper's side of one connection. `answer` is given the job that an order is about, if it is among `jobs`. */
+/** The keeper's side of one connection. `answer` is given the job that a question is about, if it is among `jobs`. */
 export async function serve(
   socket: Socket,
   jobs: ReadonlyMap<string, Job>,
-  answer: (order: Order, job: Job | undefined) => Reply,
+  answer: (question: Question, job: Job | undefined) => Reply,
 ): Promise<void> {
   const message = await firstMessage<Message>(socket);
   const job = message && "run" in message ? jobs.get(message.run) : undefined;

@@ -1,7 +1,7 @@
-import { isInsideRun } from "../../api/runs.ts";
 import type { Approval, RunEvent } from "../../core/event.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { spelledOut } from "../../core/printable.ts";
+import { isInsideRun } from "../../run/nesting.ts";
 import type { LiveView } from "./live.ts";
 import { isYes, type Output, type Terminal } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { apply, diffOf, type Transferred, undo } from "../../api/changes.ts";
+import { apply, diff, type Transferred, undo } from "../../api/changes.ts";
 import { Failure } from "../../core/failure.ts";
 import { spelledOut } from "../../core/printable.ts";
 import { counted } from "./format.ts";
@@ -14,15 +14,14 @@ export async function diffCommand(
   reference: string,
   { json, stat }: Json & { stat?: boolean },
 ): Promise<void> {
-  const { patch, ...diff } = await diffOf(reference);
-  if (diff.leftOut.length > 0) err.warn(`these changed too, but are not in the patch: ${diff.leftOut.join(", ")}`);
-  if (json) out.json({ ...diff, patch: patch.toString() });
-  else if (diff.changes.length === 0)
-    err.line(`errand: run ${diff.run} has no ${diff.inPlace ? "" : "unapplied "}changes.`, "dim");
-  else if (stat) printChanges(out, diff.changes);
+  const { run, inPlace, changes, leftOut, patch, patchBytes } = await diff(reference);
+  if (leftOut.length > 0) err.warn(`these changed too, but are not in the patch: ${leftOut.join(", ")}`);
+  if (json) out.json({ run, inPlace, changes, leftOut, patch });
+  else if (changes.length === 0) err.line(`errand: run ${run} has no ${inPlace ? "" : "unapplied "}changes.`, "dim");
+  else if (stat) printChanges(out, changes);
   // Exact bytes for git; on a terminal, nothing that a file could use to hide a line.
-  else if (!out.isTerminal) out.write(patch);
-  else for (const line of patch.toString().trimEnd().split(/\r?\n/)) out.line(spelledOut(line), STYLES[line.charAt(0)]);
+  else if (!out.isTerminal) out.write(patchBytes);
+  else for (const line of patch.trimEnd().split(/\r?\n/)) out.line(spelledOut(line), STYLES[line.charAt(0)]);
 }
 
 export async function applyCommand(terminal: Terminal, reference: string, { json }: Json): Promise<void> {
@@ -41,7 +40,7 @@ export async function undoCommand(
   reference: string,
   { json, yes }: Json & { yes?: boolean },
 ): Promise<void> {
-  const { run, inPlace, changes, leftOut } = await diffOf(reference);
+  const { run, inPlace, changes, leftOut } = await diff(reference);
   if (inPlace && leftOut.length > 0)
     terminal.err.warn(`these were not recorded, and stay as they are: ${leftOut.join(", ")}`);
   if (inPlace && !yes && changes.length > 0) {

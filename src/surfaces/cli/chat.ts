@@ -1,4 +1,4 @@
-import { diffOf } from "../../api/changes.ts";
+import { diff } from "../../api/changes.ts";
 import { type ChatRequest, chat } from "../../api/chat.ts";
 import { requireSession } from "../../api/sessions.ts";
 import { Failure } from "../../core/failure.ts";
@@ -53,6 +53,6 @@ export function resumeCommand(terminal: Terminal, reference: string, options: Ch
 async function printNext(output: Output, { run, session, workspace, changes }: Receipt): Promise<void> {
   output.line(`Resume: errand session resume ${session}`, "dim");
   // The closing lines cover only this chat's changes.
-  if (workspace.worktree && changes?.length === 0 && (await diffOf(run)).changes.length > 0)
+  if (workspace.worktree && changes?.length === 0 && (await diff(run)).changes.length > 0)
     output.line(`Earlier work is not applied yet. Look: errand diff ${run}    Take it: errand apply ${run}`, "dim");
 }

@@ -1,12 +1,14 @@
-import { readArguments } from "../../api/delegation/parameters.ts";
+import { startRun } from "../../api/run.ts";
 import { problemOf } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import type { Fields } from "../../core/json.ts";
+import { readArguments } from "../../core/parameters.ts";
 import { play } from "../../features/media/player.ts";
-import { type Caller, startSpeech } from "../../features/media/requests.ts";
+import { speechRequest } from "../../features/media/requests.ts";
 import { MEDIA_TOOLS } from "../../features/media/tools.ts";
+import type { FullRequest } from "../../run/request.ts";
 import { attend, type Reporting } from "./attend.ts";
-import { readPrompt } from "./run.ts";
+import { readPrompt } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -19,10 +21,9 @@ interface Options extends Reporting {
 
 export async function toolCommand(terminal: Terminal, name: ToolName, options: Options & Fields): Promise<number> {
   const { json, quiet, timeout, context, ...given } = options;
-  const { parameters, start, makesImage } = MEDIA_TOOLS[name];
-  const checked = readArguments(parameters, given);
-  const launch = (caller: Caller): Promise<RunHandle> => start(checked, caller);
-  return (await follow(terminal, launch, { json, quiet, timeout, context, files: makesImage })).code;
+  const { parameters, request, makesImage } = MEDIA_TOOLS[name];
+  const built = await request(readArguments(parameters, given), {});
+  return (await follow(terminal, built, { json, quiet, timeout, context, files: makesImage })).code;
 }
 
 export async function speakCommand(
@@ -31,8 +32,8 @@ export async function speakCommand(
   { output, voice, ...options }: Options & { output?: string; voice?: string },
 ): Promise<number> {
   const words = await readPrompt(terminal, argument, undefined);
-  const launch = (caller: Caller): Promise<RunHandle> => startSpeech({ words, output, voice }, caller);
-  const { code, handle, signals } = await follow(terminal, launch, { ...options, files: true });
+  const built = await speechRequest({ words, output, voice }, {});
+  const { code, handle, signals } = await follow(terminal, built, { ...options, files: true });
   const [sound] = (await handle.receipt()).artifacts;
   if (!sound || output !== undefined) return code;
   try {
@@ -47,19 +48,15 @@ export async function speakCommand(
 
 async function follow(
   terminal: Terminal,
-  launch: (caller: Caller) => Promise<RunHandle>,
+  built: FullRequest,
   { timeout, context, ...reporting }: Options,
 ): Promise<{ code: number; handle: RunHandle; signals: Signals }> {
-  const told = context ? (await import("../../features/context/context.ts")).contextOfOneRun() : undefined;
+  const request = { ...built, timeoutMs: timeout, context: context ? {} : undefined };
   const signals = new Signals();
-  const handle = await launch({
-    folder: process.cwd(),
-    request: { timeoutMs: timeout },
-    context: { signal: signals.interrupted, background: told?.background },
-  });
+  const handle = await startRun(request, { signal: signals.interrupted });
   const { agent, posture } = await handle.receipt();
   if (!reporting.quiet) terminal.err.line(`errand: run ${handle.id} (${agent.id}, ${posture.name})`, "dim");
   const code = await attend(terminal, handle, { ...reporting, signals, owns: true });
-  told?.remember(await handle.receipt());
+  if (context) (await import("../../features/context/context.ts")).rememberRun(request, await handle.receipt());
   return { code, handle, signals };
 }

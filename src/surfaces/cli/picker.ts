@@ -1,4 +1,4 @@
-import { diffOf } from "../../api/changes.ts";
+import { diff } from "../../api/changes.ts";
 import { chatAgents, isInRepository, type RecentSession, recentSessions } from "../../api/chat.ts";
 import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
@@ -95,7 +95,7 @@ function lookAndApply(terminal: Terminal): Promise<undefined> {
 }
 
 async function offerDiff(terminal: Terminal, run: string): Promise<void> {
-  const { inPlace, changes } = await diffOf(run);
+  const { inPlace, changes } = await diff(run);
   await diffCommand(terminal, run, {});
   if (changes.length === 0) return;
   if (inPlace)

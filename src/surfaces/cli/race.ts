@@ -1,13 +1,16 @@
+import { startRace } from "../../api/race.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { finishRace, startRace } from "../../features/race/race.ts";
+import type { RaceRequest } from "../../features/race/race.ts";
+import { finishRace } from "../../features/race/race.ts";
 import { counted, elapsedOf, styleOf } from "./format.ts";
-import { type RunOptions, requestOf } from "./run.ts";
+import type { Json } from "./options.ts";
+import { readPrompt } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Row, Terminal } from "./terminal.ts";
 import { styled } from "./terminal.ts";
 
-type RaceOptions = Omit<RunOptions, "agent"> & { agent?: string[]; first?: boolean };
+type RaceOptions = Omit<RaceRequest, "agents" | "prompt"> & Json & { agent?: string[]; first?: boolean; file?: string };
 
 /** Exits as the best run did. */
 export async function raceCommand(
@@ -16,10 +19,10 @@ export async function raceCommand(
   options: RaceOptions,
 ): Promise<number> {
   const { out, err } = terminal;
-  const { agent: agents = [], first = false, json, ...rest } = options;
-  const request = await requestOf(terminal, prompt, rest);
+  const { agent: agents = [], first = false, json, file, ...fields } = options;
+  const request = { ...fields, agents, prompt: await readPrompt(terminal, prompt, file) };
   const signals = new Signals();
-  const handles = await startRace(agents, request, signals.interrupted);
+  const handles = await startRace(request, { signal: signals.interrupted });
   for (const [index, { id }] of handles.entries())
     err.line(`errand: run ${id} (${agents[index]}, in a worktree)`, "dim");
   signals.onInterrupt(() => {

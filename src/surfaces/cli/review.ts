@@ -1,4 +1,5 @@
-import { type ReviewRequest, startReview } from "../../features/review/request.ts";
+import type { ReviewOptions } from "../../api/review.ts";
+import { startReview } from "../../api/review.ts";
 import { attend, type Reporting } from "./attend.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
@@ -6,15 +7,11 @@ import type { Terminal } from "./terminal.ts";
 export async function reviewCommand(
   terminal: Terminal,
   reference: string,
-  options: ReviewRequest & Reporting & { timeout?: number },
+  options: ReviewOptions & Reporting,
 ): Promise<number> {
-  const { agent, model, effort, timeout, ...reporting } = options;
+  const { agent, model, effort, timeoutMs, ...reporting } = options;
   const signals = new Signals();
-  const handle = await startReview(
-    reference,
-    { agent, model, effort, timeoutMs: timeout },
-    { signal: signals.interrupted },
-  );
+  const handle = await startReview(reference, { agent, model, effort, timeoutMs }, signals.interrupted);
   if (!reporting.quiet)
     terminal.err.line(`errand: run ${handle.id} (${(await handle.receipt()).agent.id}, review)`, "dim");
   return attend(terminal, handle, { ...reporting, signals, owns: true, structured: true });

@@ -1,28 +1,43 @@
 import type { Command } from "commander";
-import { choosing, RUN, reaching, reporting, timeout, wholeNumber, working } from "./options.ts";
+import { RUN, reaching, reporting, timeout, wholeNumber } from "./options.ts";
+import { requesting } from "./request-options.ts";
 import type { Terminal } from "./terminal.ts";
+
+const EXAMPLES = `
+Examples:
+  Work in a private copy, and pass only if the tests do. Then take the change:
+    errand run -a claude -w --check "npm test" --fix 2 "Fix the rounding"
+    errand apply last
+  Follow up in the same conversation:
+    errand run -s last "Now add a test for negative amounts"
+  Leave a long task running, and come back for its receipt:
+    errand run -d --timeout 2h --file task.md
+    errand wait last --json`;
 
 /** Adds the commands that start a run and follow it. */
 export function addRunCommands(program: Command, terminal: Terminal, exit: (code: number) => void): void {
-  const run = program
-    .command("run")
+  const starting = (command: Command): Command => {
+    requesting(command)
+      .optionsGroup("Prompt:")
+      .option("--file <file>", "read the prompt from this file")
+      .option("--context", "first tell the agent of the workspace, the session, memory and the web");
+    reporting(command.optionsGroup("Output:")).option("-d, --detach", "print the run's id and leave it running");
+    return reaching(command.optionsGroup("Gateway:")).optionsGroup("Help:").helpOption(true);
+  };
+  starting(program.command("run"))
     .description("hand a task to an agent")
     .argument("[prompt]", "the task; read from stdin if it is `-` or left out")
-    .option("-a, --agent <name>", "see `errand agents` (default: config `agent`)")
-    .option("-w, --worktree", "work in a private copy of your tree; see `diff` and `apply`");
-  reaching(working(run));
-  reporting(choosing(run)).action(async (prompt, options) =>
-    exit(await (await import("./run.ts")).runCommand(terminal, prompt, options)),
-  );
-
-  const ask = program
-    .command("ask")
+    .addHelpText("after", EXAMPLES)
+    .action(async (prompt, options) => exit(await (await import("./run.ts")).startCommand(terminal, prompt, options)));
+  starting(program.command("ask"))
     .description("ask an agent a question, read-only")
     .argument("<agent>", "its id, name or list number")
-    .argument("[question]", "read from stdin if it is `-` or left out");
-  reporting(reaching(choosing(ask))).action(async (agent, question, options) =>
-    exit(await (await import("./run.ts")).runCommand(terminal, question, { ...options, agent, posture: "readonly" })),
-  );
+    .argument("[question]", "read from stdin if it is `-` or left out")
+    .action(async (agent, question, options) =>
+      exit(
+        await (await import("./run.ts")).startCommand(terminal, question, { ...options, agent, posture: "readonly" }),
+      ),
+    );
 
   const runs = (): Promise<typeof import("./runs.ts")> => import("./runs.ts");
   program

@@ -1,4 +1,4 @@
-import { dropSession, listSessions, showSession } from "../../api/sessions.ts";
+import { deleteSession, listSessions, showSession } from "../../api/sessions.ts";
 import { oneLine } from "../../core/printable.ts";
 import { ago, counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
@@ -7,7 +7,7 @@ import type { Row, Terminal } from "./terminal.ts";
 import { styled } from "./terminal.ts";
 
 export async function listCommand({ out, err }: Terminal, options: Json & { here: boolean }): Promise<void> {
-  const sessions = await listSessions(options);
+  const sessions = await listSessions({ here: options.here });
   if (options.json) return out.json(sessions);
   if (sessions.length === 0) return err.line('No sessions yet. Start one with `errand run "…"`.');
   out.table([
@@ -70,7 +70,7 @@ export async function removeCommand(
   reference: string,
   options: Json & { force: boolean },
 ): Promise<void> {
-  const deleted = await dropSession(reference, options);
+  const deleted = await deleteSession(reference, { force: options.force });
   if (options.json) out.json(deleted);
   else out.line(`Deleted the session ${deleted.name ?? deleted.session} and ${counted(deleted.runs.length, "run")}.`);
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { collect, RUN, reporting, tasking, timeout, working } from "./options.ts";
+import { collect, RUN, reporting } from "./options.ts";
+import { requesting } from "./request-options.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Adds the commands that look at a run's work, judge it and take it. */
@@ -26,21 +27,26 @@ export function addWorkCommands(program: Command, terminal: Terminal, exit: (cod
     .option("--json", "print what changed")
     .action(async (reference, options) => (await changes()).undoCommand(terminal, reference, options));
 
-  reporting(program.command("review").description("have another agent review a run's change").argument("<run>", RUN))
-    .option("-a, --agent <name>", "default: an installed agent other than the author")
-    .option("--model <name>", "see `errand models`")
-    .option("--effort <level>", "how hard the model thinks")
-    .addOption(timeout())
-    .action(async (reference, options) =>
-      exit(await (await import("./review.ts")).reviewCommand(terminal, reference, options)),
-    );
+  const review = program
+    .command("review")
+    .description("have another agent review a run's change")
+    .argument("<run>", RUN)
+    .optionsGroup("Agent:")
+    .option("-a, --agent <name>", "default: an installed agent other than the author");
+  reporting(requesting(review).optionsGroup("Output:")).action(async (reference, options) =>
+    exit(await (await import("./review.ts")).reviewCommand(terminal, reference, options)),
+  );
   const race = program
     .command("race")
     .description("give one task to several agents, each in its own worktree")
     .argument("[prompt]", "the task; read from stdin if it is `-` or left out")
-    .option("-a, --agent <name>", "an agent; give two or more", collect);
-  tasking(working(race))
-    .option("--first", "cancel the rest when one passes")
+    .optionsGroup("Agent:")
+    .option("-a, --agent <name>", "an agent; give two or more", collect)
+    .option("--first", "cancel the rest when one passes");
+  requesting(race)
+    .optionsGroup("Prompt:")
+    .option("--file <file>", "read the prompt from this file")
+    .optionsGroup("Output:")
     .option("--json", "print the receipts, best first")
     .action(async (prompt, options) => exit(await (await import("./race.ts")).raceCommand(terminal, prompt, options)));
 }

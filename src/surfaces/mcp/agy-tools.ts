@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { listModels } from "../../api/agents.ts";
-import { startWithin } from "../../api/delegation/delegate.ts";
-import { argument, described, phrase, positive } from "../../api/delegation/parameters.ts";
+import { positive } from "../../api/delegation/parameters.ts";
 import { reply } from "../../api/delegation/reply.ts";
 import { sessionHolding } from "../../api/runs.ts";
+import { described } from "../../core/parameters.ts";
+import { argument, phrase } from "../../core/validation.ts";
 import { errandWait } from "./core-tools.ts";
 import { DELEGATES, type Tool, tool } from "./tool.ts";
 
@@ -30,17 +31,15 @@ export const AGY_TOOLS: Tool[] = [
     }),
     annotations: DELEGATES,
     answer: ({ add_dirs, mode, timeout_seconds = DEFAULT_TIMEOUT_SECONDS, ...passed }, call) =>
-      call.start((context) => {
-        const posture = mode === "plan" ? "readonly" : "edit";
-        const request = {
-          ...passed,
-          agent: "agy",
-          posture,
-          addDirs: add_dirs,
-          timeoutMs: timeout_seconds * 1000,
-        } as const;
-        return startWithin(call.bounds, request, { ...context, ownRules: posture === "edit" });
-      }, {}),
+      call.run(() => ({
+        ...passed,
+        agent: "agy",
+        posture: mode === "plan" ? "readonly" : "edit",
+        ownRules: mode !== "plan",
+        addDirs: add_dirs,
+        timeoutMs: timeout_seconds * 1000,
+        staysWarm: true,
+      })),
   }),
   tool({
     name: "agy_conversation",
@@ -48,17 +47,13 @@ export const AGY_TOOLS: Tool[] = [
     parameters: z.strictObject({ conversation_id: argument, prompt, timeout_seconds }),
     annotations: DELEGATES,
     answer: ({ conversation_id: conversation, prompt, timeout_seconds = DEFAULT_TIMEOUT_SECONDS }, call) =>
-      call.start(async (context) => {
-        const request = { prompt, timeoutMs: timeout_seconds * 1000 };
+      call.run(() => {
+        const request = { prompt, timeoutMs: timeout_seconds * 1000, staysWarm: true };
         const session = sessionHolding(conversation, "agy", call.bounds.folder);
-        if (session) return startWithin(call.bounds, { ...request, session }, context);
-        const announcement = `errand did not begin this conversation, so it goes on in ${call.bounds.folder} with accept-edits.`;
-        return startWithin(
-          call.bounds,
-          { ...request, agent: "agy", posture: "edit", conversation },
-          { ...context, announcement, ownRules: true },
-        );
-      }, {}),
+        if (session) return { ...request, session };
+        const warning = `errand did not begin this conversation, so it goes on in ${call.bounds.folder} with accept-edits.`;
+        return { ...request, agent: "agy", posture: "edit", ownRules: true, conversation, warnings: [warning] };
+      }),
   }),
   tool({
     name: "agy_models",

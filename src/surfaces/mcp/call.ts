@@ -2,17 +2,19 @@ import { SdkError, type ServerContext } from "@modelcontextprotocol/server";
 import type { Bounds } from "../../api/delegation/bounds.ts";
 import { reportOf } from "../../api/delegation/report.ts";
 import { redeemTicket, Ticket } from "../../api/delegation/tickets.ts";
-import type { Context } from "../../api/run.ts";
-import { handleOf, isInsideRun } from "../../api/runs.ts";
+import { startRun } from "../../api/run.ts";
+import { handleOf } from "../../api/runs.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { isOver } from "../../core/outcome.ts";
 import { picturesOf } from "../../features/media/pictures.ts";
+import { isInsideRun } from "../../run/nesting.ts";
+import type { Caller, FullRequest } from "../../run/request.ts";
 import { deferred, within } from "../../system/timing.ts";
+import type { Answer } from "./answer.ts";
 import { askPerson, askPersonNow, resumption } from "./approval.ts";
 import type { Connection } from "./connection.ts";
 import type { Following } from "./following.ts";
 import { reportProgress } from "./progress.ts";
-import type { Answer } from "./tool.ts";
 import { WORDING } from "./wording.ts";
 
 const TIMED_OUT = /time[d_ -]*out|deadline/i;
@@ -56,8 +58,19 @@ export class Call {
     else signal.addEventListener("abort", this.#leave);
   }
 
-  /** Starts a run, unless this call has been made before, and waits for it. */
-  async start(launch: (context: Context) => Promise<RunHandle>, wait: WaitOptions): Promise<Answer> {
+  /** Starts the run that `build` asks for, within this server's bounds, and waits for it. */
+  run(build: (caller: Caller) => FullRequest | Promise<FullRequest>, wait: WaitOptions = {}): Promise<Answer> {
+    return this.start(async (id, signal) => {
+      const caller = { signal, folder: this.bounds.folder, grant: this.bounds };
+      return startRun({ ...(await build(caller)), id }, caller);
+    }, wait);
+  }
+
+  /** Starts a run under the id that `launch` is given, unless this call has been made before, and waits for it. */
+  async start(
+    launch: (id: string, signal: AbortSignal) => Promise<RunHandle>,
+    wait: WaitOptions = {},
+  ): Promise<Answer> {
     const { tool, parameters, context } = this.#incoming;
     if (resumption(context)) return this.wait("", wait);
     // A model that repeats a call which timed out may well shorten its wait.
@@ -67,7 +80,7 @@ export class Call {
     try {
       const handle = ticket.isRepeat
         ? handleOf(this.bounds.run(ticket.run))
-        : await launch({ run: ticket.run, signal: this.#cancelled.signal });
+        : await launch(ticket.run, this.#cancelled.signal);
       return await this.#attend(handle, { until: this.#until(wait), owns: true });
     } catch (error) {
       redeemTicket(ticket.run);

@@ -1,13 +1,17 @@
 import * as z from "zod/mini";
 import { listAgents } from "../../api/agents.ts";
-import { apply, diffOf } from "../../api/changes.ts";
+import { apply, diff } from "../../api/changes.ts";
 import type { Bounds } from "../../api/delegation/bounds.ts";
-import { checkNames, delegate } from "../../api/delegation/delegate.ts";
-import { described, phrase, runParameters, waitSeconds } from "../../api/delegation/parameters.ts";
+import { checkNames, delegatedRequest } from "../../api/delegation/delegate.ts";
+import { runParameters, waitSeconds } from "../../api/delegation/parameters.ts";
 import { bodyOf, type Reply, reply, replyWith } from "../../api/delegation/reply.ts";
-import { handleOf, listRuns } from "../../api/runs.ts";
-import { POSTURES } from "../../core/permissions.ts";
-import { startReview } from "../../features/review/request.ts";
+import { startReview } from "../../api/review.ts";
+import { handleOf, summariseRuns } from "../../api/runs.ts";
+import { loadConfig } from "../../config/config.ts";
+import { described } from "../../core/parameters.ts";
+import { excessOf, POSTURES, permissionsOf } from "../../core/permissions.ts";
+import { phrase } from "../../core/validation.ts";
+import { recentRuns } from "../../store/runs.ts";
 import { ASKS, DELEGATES, READS, type Tool, tool } from "./tool.ts";
 
 const RECENT_RUNS = 15;
@@ -21,7 +25,7 @@ export const errandWait = tool({
   parameters: z.strictObject({ run: z.optional(phrase), wait_seconds: waitSeconds, offset }),
   annotations: READS,
   answer: ({ run, wait_seconds, offset }, call) =>
-    run === undefined ? recentRuns(call.bounds) : call.wait(run, { seconds: wait_seconds, offset }),
+    run === undefined ? runsWithin(call.bounds) : call.wait(run, { seconds: wait_seconds, offset }),
 });
 
 export const CORE_TOOLS: Tool[] = [
@@ -32,7 +36,7 @@ export const CORE_TOOLS: Tool[] = [
     parameters: runParameters,
     annotations: DELEGATES,
     answer: (parameters, call) =>
-      call.start((context) => delegate(parameters, call.bounds, context), { seconds: parameters.wait_seconds }),
+      call.run(() => delegatedRequest(parameters, call.bounds), { seconds: parameters.wait_seconds }),
   }),
   errandWait,
   tool({
@@ -52,14 +56,14 @@ export const CORE_TOOLS: Tool[] = [
     annotations: READS,
     async answer({ run: reference, offset }, { bounds }) {
       const { draft } = bounds.run(reference);
-      const { run, patch, changes, inPlace, leftOut } = await diffOf(draft.run);
+      const { run, patchBytes, changes, inPlace, leftOut } = await diff(draft.run);
       const details = offset === undefined && {
         in_place: inPlace,
         changes,
         not_in_patch: leftOut.length > 0 ? leftOut : undefined,
       };
       const more = (from: number): string => `Call errand_diff with run "${run}" and offset ${from}.`;
-      return replyWith({ run, ...details, log: draft.log }, bodyOf("patch", patch, more), { offset });
+      return replyWith({ run, ...details, log: draft.log }, bodyOf("patch", Buffer.from(patchBytes), more), { offset });
     },
   }),
   tool({
@@ -70,7 +74,7 @@ export const CORE_TOOLS: Tool[] = [
     async answer({ run: reference }, { bounds }) {
       const record = bounds.run(reference);
       const { run, log } = record.draft;
-      const { changes } = await diffOf(run);
+      const { changes } = await diff(run);
       bounds.checkWrites(record, changes);
       return reply({ ...(await apply(run)), log });
     },
@@ -82,7 +86,7 @@ export const CORE_TOOLS: Tool[] = [
     parameters: z.strictObject({ run: phrase, agent: z.optional(phrase) }),
     annotations: ASKS,
     answer: ({ run, agent }, call) =>
-      call.start((context) => startReview(call.bounds.run(run).draft.run, { agent }, context), {}),
+      call.start((id, signal) => startReview(call.bounds.run(run).draft.run, { agent, id }, signal)),
   }),
   tool({
     name: "errand_agents",
@@ -91,9 +95,10 @@ export const CORE_TOOLS: Tool[] = [
     annotations: READS,
     async answer(_, { bounds }) {
       const agents = await listAgents();
+      const granted = bounds.granted(loadConfig());
       return reply({
         agents: agents.map(({ id, description, model, installed }) => ({ id, description, model, installed })),
-        postures: POSTURES.filter((posture) => posture !== "autonomous" || bounds.autonomous),
+        postures: POSTURES.filter((posture) => !excessOf(permissionsOf(posture), granted)),
         checks: checkNames(),
         roots: bounds.roots,
       });
@@ -101,8 +106,8 @@ export const CORE_TOOLS: Tool[] = [
   }),
 ];
 
-async function recentRuns(bounds: Bounds): Promise<Reply> {
-  const runs = await listRuns({ limit: RECENT_RUNS, here: false, only: (record) => bounds.covers(record) });
+async function runsWithin(bounds: Bounds): Promise<Reply> {
+  const runs = await summariseRuns(recentRuns(), RECENT_RUNS, (record) => bounds.covers(record));
   return reply({
     runs: runs.map(({ run, agent, outcome, title, startedAt }) => ({ run, agent, outcome, title, startedAt })),
   });

@@ -3,14 +3,13 @@ import { errandWait } from "./core-tools.ts";
 import { ASKS, DELEGATES, type Tool, tool } from "./tool.ts";
 
 export const MEDIA_SET: Tool[] = [
-  ...Object.values(MEDIA_TOOLS).map(({ name, description, parameters, makesImage, start }) =>
+  ...Object.values(MEDIA_TOOLS).map(({ name, description, parameters, makesImage, request }) =>
     tool({
       name,
       description,
       parameters,
       annotations: makesImage ? DELEGATES : ASKS,
-      answer: (given, call) =>
-        call.start((context) => start(given, { folder: call.bounds.folder, bounds: call.bounds, context }), {}),
+      answer: (given, call) => call.run((caller) => request(given, caller)),
     }),
   ),
   errandWait,

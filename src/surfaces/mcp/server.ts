@@ -7,15 +7,16 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { jsonSchemaOf, readArguments } from "../../api/delegation/parameters.ts";
 import { refusal } from "../../api/delegation/reply.ts";
 import { problemOf } from "../../core/failure.ts";
 import { fields, isFields } from "../../core/json.ts";
+import { jsonSchemaOf, readArguments } from "../../core/parameters.ts";
 import { explainDenial } from "../../system/host.ts";
 import { errandVersion } from "../../system/install.ts";
+import type { Finished } from "./answer.ts";
 import { Call } from "./call.ts";
 import type { Connection } from "./connection.ts";
-import type { Finished, Tool } from "./tool.ts";
+import type { Tool } from "./tool.ts";
 
 export function createServer(tools: readonly Tool[], connection: Connection): McpServer {
   const server = new McpServer(

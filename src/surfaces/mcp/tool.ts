@@ -1,12 +1,7 @@
-import type { InputRequiredResult, ToolAnnotations } from "@modelcontextprotocol/server";
+import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import type * as z from "zod/mini";
-import type { Reply } from "../../api/delegation/reply.ts";
-import type { Picture } from "../../features/media/pictures.ts";
+import type { Answer } from "./answer.ts";
 import type { Call } from "./call.ts";
-
-export type Finished = Reply & { pictures?: Picture[] };
-
-export type Answer = Finished | InputRequiredResult;
 
 export interface Tool<T = unknown> {
   name: string;

@@ -63,15 +63,12 @@ async function ask(host: Host, prompt: string, context: ExtensionContext, closin
   const unlisten = ui.onTerminalInput((data) => void (host.tui.matchesKey(data, "escape") && stop.abort()));
   const widget = `errand-${Math.random()}`;
   try {
-    const { answer, error, warnings, run } = await perform(
-      { start: new Conversation(host, context).sender({ prompt }) },
-      {
-        context,
-        abort: stop.signal,
-        closing,
-        show: (activity) => ui.setWidget(widget, [`${activity} (Esc stops it)`]),
-      },
-    );
+    const { answer, error, warnings, run } = await perform(new Conversation(host, context).work({ prompt }), {
+      context,
+      abort: stop.signal,
+      closing,
+      show: (activity) => ui.setWidget(widget, [`${activity} (Esc stops it)`]),
+    });
     if (closing.aborted) return;
     if (answer.trim()) {
       // In pi's history, so that pi's own model can build on it.

@@ -1,14 +1,13 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { RunHandle } from "../../core/handle.ts";
 import {
   type AgyTurn,
   agyPiConversation,
+  agyTurnRequest,
   conversationOf,
   markConversationImported,
-  startAgyTurn,
 } from "../../features/agy-pi/turn.ts";
-import type { Caller } from "../../features/media/requests.ts";
 import type { Host } from "./host.ts";
+import type { Work } from "./work.ts";
 
 const FRESH_START = "errand-agy-new";
 
@@ -41,13 +40,14 @@ export class Conversation {
     this.#host.pi.appendEntry(FRESH_START);
   }
 
-  /** What sends a turn to the conversation that is current now: a parallel call may start another before it is sent. */
-  sender(turn: AgyTurn): (caller: Caller) => Promise<RunHandle> {
+  /** A turn of the conversation that is current now: a parallel call may start another before it is sent. */
+  work(turn: AgyTurn): Work {
     const [session, conversation] = [this.#names().at(-1), this.id];
-    return async (caller) => {
-      const handle = await startAgyTurn(turn, { ...caller, request: { ...caller.request, session, conversation } });
-      if ((await handle.receipt()).outcome !== "not_run") markConversationImported();
-      return handle;
+    return {
+      request: async (folder) => ({ ...(await agyTurnRequest(turn, folder)), session, conversation }),
+      async onStart(handle) {
+        if ((await handle.receipt()).outcome !== "not_run") markConversationImported();
+      },
     };
   }
 

@@ -1,8 +1,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isInsideRun } from "../../api/runs.ts";
 import type { Approval } from "../../core/event.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { spelledOut } from "../../core/printable.ts";
+import { isInsideRun } from "../../run/nesting.ts";
 import { errandCommand } from "./wording.ts";
 
 /** A run's approvals, as pi's dialogs, one at a time. */

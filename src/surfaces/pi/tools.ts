@@ -2,19 +2,14 @@ import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding
 import * as z from "zod/mini";
 import { listModels } from "../../api/agents.ts";
 import { Bounds } from "../../api/delegation/bounds.ts";
-import { delegate } from "../../api/delegation/delegate.ts";
-import {
-  argument,
-  described,
-  jsonSchemaOf,
-  phrase,
-  readArguments,
-  runParameters,
-} from "../../api/delegation/parameters.ts";
+import { delegatedRequest } from "../../api/delegation/delegate.ts";
+import { runParameters } from "../../api/delegation/parameters.ts";
 import { type Reply, refusal, reply } from "../../api/delegation/reply.ts";
 import { reportOf } from "../../api/delegation/report.ts";
 import { problemOf } from "../../core/failure.ts";
+import { described, jsonSchemaOf, readArguments } from "../../core/parameters.ts";
 import { printable } from "../../core/printable.ts";
+import { argument, phrase } from "../../core/validation.ts";
 import { type Picture, picturesOf } from "../../features/media/pictures.ts";
 import { MEDIA_TOOLS } from "../../features/media/tools.ts";
 import { explainDenial } from "../../system/host.ts";
@@ -72,17 +67,20 @@ export function registerTools(host: Host, closing: AbortSignal): void {
     ({ newConversation, injectContext, ...turn }, following) => {
       const current = conversation(following.context);
       if (newConversation) current.startAfresh();
-      return report({ injectContext, start: current.sender(turn) }, following);
+      return report({ ...current.work(turn), injectContext }, following);
     },
   );
-  for (const { name, description, parameters, takesContext, start } of Object.values(MEDIA_TOOLS)) {
+  for (const { name, description, parameters, takesContext, request } of Object.values(MEDIA_TOOLS)) {
     const schema = takesContext ? z.extend(parameters, { injectContext }) : parameters;
     offer<{ injectContext?: boolean | undefined }>(
       name,
       description,
       schema,
       ({ injectContext, ...given }, following) =>
-        report({ injectContext, start: (caller) => start(given, caller) }, following),
+        report(
+          { injectContext: takesContext && injectContext, request: (folder) => request(given, { folder }) },
+          following,
+        ),
     );
   }
   offer(
@@ -113,9 +111,9 @@ export function registerTools(host: Host, closing: AbortSignal): void {
     errandParameters,
     ({ injectContext, ...given }, following) => {
       // pi's model has a shell of its own, so no bound here would hold it.
-      const start: Work["start"] = ({ folder, context }) => delegate(given, Bounds.none(folder), context);
+      const request: Work["request"] = (folder) => delegatedRequest(given, Bounds.none(folder));
       const waitMs = given.wait_seconds === undefined ? undefined : given.wait_seconds * 1000;
-      return report({ injectContext, start }, { ...following, waitMs });
+      return report({ injectContext, request }, { ...following, waitMs });
     },
   );
 

@@ -1,17 +1,19 @@
+import { startRun } from "../../api/run.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { isOver } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import { noteTurn, withContext } from "../../features/context/context.ts";
-import type { Caller } from "../../features/media/requests.ts";
+import { rememberRun } from "../../features/context/context.ts";
 import { mediaSettings } from "../../features/media/settings.ts";
 import { announce } from "../../features/voice/announce.ts";
+import type { FullRequest } from "../../run/request.ts";
 import { attend, type FollowOptions } from "./attend.ts";
 import { messagesOf, tell } from "./host.ts";
 
 export interface Work {
   /** Default: config `contextInject`. */
   injectContext?: boolean | undefined;
-  start(caller: Required<Omit<Caller, "bounds">>): Promise<RunHandle>;
+  request(folder: string): Promise<FullRequest>;
+  onStart?(handle: RunHandle): Promise<void>;
 }
 
 /** What every tool and command does around its run: context before it, progress during it, memory and a spoken line after. */
@@ -21,20 +23,18 @@ export async function perform(work: Work, following: FollowOptions): Promise<Rec
   const { config, notices } = await mediaSettings();
   for (const notice of notices) tell(context, notice, "warning");
   const messages = messagesOf(context).flatMap(({ role, text }) => (role === "user" ? text : []));
-  let prompt: string | undefined;
-  const background: ReturnType<typeof withContext> = (request) => {
-    prompt = request.prompt;
-    return withContext({ messages })(request);
+  const request: FullRequest = {
+    timeoutMs: config.agyTimeoutMs,
+    staysWarm: true,
+    context: (work.injectContext ?? config.contextInject) ? { messages } : undefined,
+    ...(await work.request(cwd)),
   };
-  const handle = await work.start({
-    folder: cwd,
-    request: { timeoutMs: config.agyTimeoutMs },
-    context: { signal, warm: true, background: (work.injectContext ?? config.contextInject) ? background : undefined },
-  });
+  const handle = await startRun(request, { signal, folder: cwd });
+  await work.onStart?.(handle);
   const isHeard = context.mode === "tui";
   const receipt = await attend(handle, following);
-  const { outcome, agent, answer } = receipt;
-  if (outcome === "completed" && prompt !== undefined) noteTurn({ cwd, prompt, answer });
+  const { outcome, agent } = receipt;
+  rememberRun(request, receipt);
   // Whoever has just cancelled needs no telling.
   if (isHeard && isOver(outcome) && outcome !== "cancelled")
     announce(`${agent.id} ${outcome === "completed" ? "has finished" : "could not finish"}.`);

@@ -13,3 +13,8 @@ export function isRunning({ pid, started }: Root): boolean {
     return false;
   }
 }
+
+/** The variable that marks every process of a tree, so that the tree can be found by this id. */
+export function markerOf(id: string): string {
+  return `ERRAND_TREE_${id}`;
+}

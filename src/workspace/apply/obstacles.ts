@@ -2,7 +2,7 @@ import { Failure } from "../../core/failure.ts";
 import { fromBytes, itemized, items, tryGit } from "../../system/git.ts";
 import type { ApplyState } from "../apply-state.ts";
 import type { PrivateGitDir } from "../private-git-dir.ts";
-import { stateInside } from "../snapshot/snapshot.ts";
+import { stateInside } from "../snapshot/site.ts";
 import { statOf, walk } from "../stamps.ts";
 import { fullStatusOf } from "../status.ts";
 import type { Step } from "../trees.ts";

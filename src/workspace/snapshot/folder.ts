@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareStamps, isReadable, stampOf, walk } from "../stamps.ts";
 import { compareTrees } from "../trees.ts";
-import type { Found, Site } from "./snapshot.ts";
+import type { Found, Site } from "./site.ts";
 
 // Reading a file's content buys its line counts, and costs some hundred times its stamp.
 const MOST_READ = { files: 2000, bytes: 32 * 2 ** 20 };

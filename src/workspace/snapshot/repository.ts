@@ -8,7 +8,8 @@ import { PrivateGitDir, type Staging } from "../private-git-dir.ts";
 import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "../stamps.ts";
 import { fullStatusOf, type Status, statusOf } from "../status.ts";
 import { compareTrees } from "../trees.ts";
-import type { Found, Site } from "./snapshot.ts";
+import type { Found, Site } from "./site.ts";
+import { isUnder } from "./site.ts";
 
 type Stored = [name: string, stamp: string][];
 
@@ -132,8 +133,4 @@ function setAsideKnown(
 function controlsOf(commonDir: string): Stamps {
   const hooks = listFolder(join(commonDir, "hooks")).filter((name) => !name.endsWith(".sample"));
   return stampAll(commonDir, ["config", ...hooks.map((name) => `hooks/${toBytes(name)}`)]);
-}
-
-export function isUnder(name: string, folder: string | undefined): boolean {
-  return folder !== undefined && `${name}/`.startsWith(`${folder}/`);
 }

@@ -1,36 +1,18 @@
 import { existsSync } from "node:fs";
-import { basename, isAbsolute, join, relative } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
 import { listFolder, readRecord, remove, replace } from "../../system/files.ts";
-import { fromBytes, toBytes } from "../../system/git.ts";
-import { stateFolder } from "../../system/home.ts";
-import { newId } from "../../system/ids.ts";
-import { destinationOf, isInside, rootOf, slashed } from "../../system/paths.ts";
+import { fromBytes } from "../../system/git.ts";
+import { isInside, rootOf } from "../../system/paths.ts";
 import { repositoryAt } from "../../system/repository.ts";
 import { type ApplyState, writeApplyState } from "../apply-state.ts";
 import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareTrees, decoded } from "../trees.ts";
 import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
-import { isUnder, type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
-
-/** One folder that is watched by one method. */
-export interface Site {
-  root: string;
-  /** Its private git directory. */
-  store: string;
-  /** What goes before each of its paths in a receipt. */
-  prefix: string;
-  /** errand's own state folder, where that lies inside. */
-  skipped: string | undefined;
-}
-
-export interface Found {
-  changes: Change[];
-  warnings: string[];
-  /** The trees around the changes, where their content was read. */
-  trees?: { before: string; after: string } | undefined;
-}
+import { type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
+import type { Found } from "./site.ts";
+import { siteOf } from "./site.ts";
 
 type Part = RepositorySnapshot | FolderSnapshot;
 
@@ -58,14 +40,16 @@ export async function takeSnapshot(folder: string, { path, root, addDirs }: Work
   replace(join(folder, "snapshot.json"), JSON.stringify(snapshot));
 }
 
+export interface Comparison {
+  changes: Change[] | null;
+  warnings: string[];
+}
+
 /**
  * The changes since `takeSnapshot`, but for `excluded` paths, with their `ApplyState` in `folder`.
  * They are null, with a warning, if they cannot be known; and none if no snapshot was taken.
  */
-export async function changesSince(
-  folder: string,
-  excluded: ReadonlySet<string> = new Set(),
-): Promise<{ changes: Change[] | null; warnings: string[] }> {
+export async function changesSince(folder: string, excluded: ReadonlySet<string> = new Set()): Promise<Comparison> {
   const snapshot = readRecord<Snapshot>(join(folder, "snapshot.json"));
   try {
     if (snapshot && "failure" in snapshot) throw new Error(snapshot.failure);
@@ -95,12 +79,6 @@ export function compactSnapshot(folder: string): void {
   for (const store of listFolder(folder).map((name) => join(folder, name))) {
     for (const file of listFolder(store)) if (/^(shared)?index/.test(file)) remove(join(store, file));
   }
-}
-
-/** Tells the names in `root` that belong to errand's own state folder. */
-export function stateInside(root: string): (name: string) => boolean {
-  const { skipped } = siteOf(root, "", root);
-  return (name) => isUnder(name, skipped);
 }
 
 /** Work done in place counts as applied already. */
@@ -136,17 +114,6 @@ function covers(part: Part, dir: string): boolean {
   if (!isInside(dir, part.root)) return false;
   const ignored = part.kind === "repository" ? part.ignoredFolders : [];
   return !ignored.some((name) => isInside(dir, join(part.root, fromBytes(name))));
-}
-
-function siteOf(root: string, folder: string, base: string): Site {
-  const state = destinationOf(stateFolder()) ?? stateFolder();
-  const route = slashed(isInside(root, base) ? relative(base, root) : root);
-  return {
-    root,
-    store: join(folder, newId()),
-    prefix: route && `${route}/`,
-    skipped: isInside(state, root) ? toBytes(slashed(relative(root, state))) : undefined,
-  };
 }
 
 async function compare(part: Part, folder: string, excluded: ReadonlySet<string>): Promise<Found[]> {

@@ -1,18 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { problemOf } from "../../../core/failure.ts";
-import type { Signal } from "../../../drivers/driver.ts";
+import type { Signal } from "../../../drivers/dialogue.ts";
 import { makeFolder } from "../../../system/files.ts";
 import { firstMessage } from "../../../system/socket.ts";
-import { KEY_VARIABLE, type Order } from "./call.ts";
+import type { ServiceCall } from "./call.ts";
+import { CALL_VARIABLE, KEY_VARIABLE } from "./call.ts";
 import type { Watcher } from "./endpoint.ts";
 import { askGemini, drawWithGemini } from "./gemini.ts";
 import { synthesize, transcribe } from "./speech.ts";
 
-// The agent of the `service` driver: it takes one order on stdin, and prints signals.
+// The agent of the `service` driver: it takes one prompt on stdin, and prints signals.
 
 interface Message {
-  order: Order;
   text: string;
   /** Where to leave the files that it makes. */
   folder: string;
@@ -22,14 +22,15 @@ const emit = (signal: Signal): unknown => process.stdout.write(`${JSON.stringify
 
 void firstMessage<Message>(process.stdin).then((message) => message && serve(message));
 
-async function serve({ order, text, folder }: Message): Promise<void> {
+async function serve({ text, folder }: Message): Promise<void> {
   const stop = new AbortController();
   // Not the default exit, which would leave an upload undeleted.
   process.on("SIGTERM", () => stop.abort());
-  Object.assign(order.endpoint, { key: process.env[KEY_VARIABLE] });
-  const action = { type: "tool", tool: order.endpoint.backend, kind: "read", status: "started" } as const;
+  const call: ServiceCall = JSON.parse(process.env[CALL_VARIABLE] ?? "");
+  Object.assign(call.endpoint, { key: process.env[KEY_VARIABLE] });
+  const action = { type: "tool", tool: call.endpoint.backend, kind: "read", status: "started" } as const;
   try {
-    const { words, files = [] } = await fulfil(order, text, {
+    const { words, files = [] } = await fulfil(call, text, {
       signal: stop.signal,
       onStep: (detail) => emit({ ...action, id: detail, detail }),
       onPartial: (text) => emit({ type: "text", text }),
@@ -49,21 +50,25 @@ async function serve({ order, text, folder }: Message): Promise<void> {
   process.stdout.write("", () => process.exit());
 }
 
-async function fulfil(order: Order, prompt: string, watcher: Watcher): Promise<{ words?: string; files?: Buffer[] }> {
-  switch (order.task) {
+async function fulfil(
+  call: ServiceCall,
+  prompt: string,
+  watcher: Watcher,
+): Promise<{ words?: string; files?: Buffer[] }> {
+  switch (call.task) {
     case "image": {
       const { text, images } = await drawWithGemini(
-        order.endpoint,
-        { ...watcher, prompt, files: order.files },
-        order.aspectRatio,
+        call.endpoint,
+        { ...watcher, prompt, files: call.files },
+        call.aspectRatio,
       );
       return { words: text, files: images };
     }
     case "analysis":
-      return { words: (await askGemini(order.endpoint, { ...watcher, prompt, files: order.files })).text };
+      return { words: (await askGemini(call.endpoint, { ...watcher, prompt, files: call.files })).text };
     case "transcription":
-      return { words: await transcribe(order.endpoint, order.file, order.language, watcher) };
+      return { words: await transcribe(call.endpoint, call.file, call.language, watcher) };
     case "speech":
-      return { files: [await synthesize(order.endpoint, prompt, order.voice, watcher)] };
+      return { files: [await synthesize(call.endpoint, prompt, call.voice, watcher)] };
   }
 }

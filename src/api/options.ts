@@ -1,0 +1,23 @@
+import * as z from "zod/mini";
+import { REQUEST_FIELDS } from "../core/request.ts";
+import { validRequest } from "../core/validation.ts";
+
+/** Where an operation looks for `last`, or for a session's name. */
+export interface Where {
+  /** A folder of the repository. Default: the current folder. */
+  cwd?: string;
+}
+
+/** @internal */
+export const flag = z.optional(z.boolean());
+
+/** @internal Checks the options of an operation, so that a misspelt `dryRun` is an error and deletes nothing. */
+export function validOptions<Shape extends z.core.$ZodShape>(
+  shape: Shape,
+  options: unknown,
+): z.infer<z.ZodMiniObject<Shape, z.core.$strict>> {
+  return validRequest(z.strictObject(shape), options);
+}
+
+/** @internal */
+export const WHERE = { cwd: REQUEST_FIELDS.cwd };

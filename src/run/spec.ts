@@ -1,0 +1,83 @@
+import type { Agent } from "../config/agents.ts";
+import type { Config } from "../config/config.ts";
+import { milliseconds } from "../core/duration.ts";
+import type { Fields } from "../core/json.ts";
+import type { Permissions } from "../core/permissions.ts";
+import type { Receipt } from "../core/receipt.ts";
+import type { Env, Settings } from "../drivers/setup.ts";
+import type { HeldGuarantee } from "../sandbox/guarantee.ts";
+import type { SandboxPolicy } from "../sandbox/rules.ts";
+import type { SessionDefaults } from "../store/session-defaults.ts";
+import type { Session } from "../store/sessions.ts";
+import type { Attachments } from "./attachments.ts";
+import type { Parent } from "./nesting.ts";
+import type { Program } from "./probe.ts";
+import type { FullRequest } from "./request.ts";
+import type { Sealed } from "./sealed.ts";
+
+/** The fields of a request that become part of its session, its agent or its deadline. */
+type Absorbed = keyof SessionDefaults | "unlistedAgent" | "cwd" | "conversation" | "worktree" | "timeoutMs";
+type Replaced = "agent" | "session" | "deadline" | "attachments";
+
+/** A request that has been filled in from its session, the config and the defaults. Other fields pass through. */
+export interface FilledRequest extends Omit<FullRequest, Absorbed | Replaced> {
+  id: string;
+  startedAt: string;
+  config: Config;
+  agent: Agent;
+  /** As it will be stored, with this run's choices as its defaults. */
+  session: Session;
+  isNewSession: boolean;
+  workspace: Receipt["workspace"];
+  permissions: Permissions;
+  /** Commands, with config's names looked up. */
+  checks: string[];
+  attachments: Attachments;
+  env: Record<string, string>;
+  /** Secrets to mask besides those in `env`. */
+  keys: Env;
+  deadline: number;
+  /** The run whose agent asked for this one. */
+  parent: Parent | undefined;
+  warnings: string[];
+}
+
+/** Everything that a keeper needs for one run. It holds the caller's environment, so it is never written to disk. */
+export interface RunSpec extends Readonly<FilledRequest> {
+  readonly program: Program;
+  /** The model and effort, as the agent's program takes them. */
+  readonly choice: Pick<Settings, "model" | "effort">;
+  readonly userSettings: Fields;
+  readonly guarantee: HeldGuarantee;
+  /** Null if the OS confines nothing. */
+  readonly sandboxPolicy: SandboxPolicy | null;
+  readonly sealed?: Sealed;
+}
+
+/** What a run's driver is told of it. */
+export function settingsOf({
+  permissions,
+  choice,
+  workspace,
+  session,
+  schema,
+  program,
+  userSettings,
+}: RunSpec): Settings {
+  const { addDirs, agentSandbox } = session.habits;
+  return {
+    ...permissions,
+    ...choice,
+    cwd: workspace.path,
+    addDirs,
+    agentSandbox,
+    schema: schema ?? null,
+    help: program.help,
+    userSettings,
+  };
+}
+
+/** How long a run's agent may wait for a follow-up. Zero if it should end with the run. */
+export function keepWarmMsOf({ session, staysWarm, parent, config }: RunSpec): number {
+  return (session.name !== null || staysWarm) && !parent ? milliseconds(config.keepWarm) : 0;
+}

@@ -1,0 +1,16 @@
+/** What the OS lets a run write. Every path is real and absolute, and the deepest rule for a path wins. */
+export interface SandboxPolicy {
+  /** bubblewrap, or sandbox-exec. */
+  program: string;
+  /** Whether whatever has no rule is read-only. Such a run also gets a temporary folder of its own. */
+  strict: boolean;
+  writable: string[];
+  readOnly: string[];
+  hidden: string[];
+  /** What must stay readable even if it lies in the temporary folder that a strict run does not see. */
+  needed: string[];
+  /** Root's capabilities, which could undo the mounts, but which a sandbox inside this one needs. */
+  keepsCapabilities: boolean;
+}
+
+export type Rule = [path: string, access: "writable" | "readOnly" | "hidden"];

@@ -1,0 +1,27 @@
+import type { Change } from "../core/receipt.js";
+import type { Where } from "./options.js";
+export interface Diff {
+    run: string;
+    /** Whether the run worked in the user's own tree, so that its changes may include theirs. */
+    inPlace: boolean;
+    /** As text, for reading. */
+    patch: string;
+    /** The exact bytes, for git: a file need not be UTF-8. */
+    patchBytes: Uint8Array;
+    changes: Change[];
+    /** Changed files that the patch cannot carry: in a submodule or an extra folder, or too large to record. */
+    leftOut: string[];
+}
+export interface Transferred {
+    run: string;
+    /** What changed in the user's tree. */
+    changes: Change[];
+    /** After an apply: the files in the worktree's submodules, which it could not carry. Absent if there are none. */
+    leftOut?: string[];
+}
+/** The agent's change alone, as a patch that git applies. */
+export declare function diff(reference: string, where?: Where): Promise<Diff>;
+/** Merges a run's work into the user's tree as it is now. On a conflict it throws, and nothing is changed. */
+export declare function apply(reference: string, where?: Where): Promise<Transferred>;
+/** Takes the last apply, or a run in place, back out of the user's tree, in the same way. */
+export declare function undo(reference: string, where?: Where): Promise<Transferred>;

@@ -1,0 +1,16 @@
+export interface Pruned {
+    runs: string[];
+    sessions: string[];
+    /** Sessions that were old enough, but hold work that has not been applied. */
+    kept: string[];
+}
+export interface PruneOptions {
+    /** Default: 30 days. */
+    olderThanMs?: number;
+    /** Only says what would go. */
+    dryRun?: boolean;
+    /** Also drops work that has not been applied. */
+    force?: boolean;
+}
+/** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
+export declare function prune(options?: PruneOptions): Promise<Pruned>;
