@@ -36,12 +36,13 @@ async function project(context) {
   lab.sh("mkdir -p ~/projects ~/.agents/skills");
   const verdict = JSON.stringify({ verdict: "approve", summary: "Fine.", findings: [] });
   let count = 0;
-  lab.model.scriptFor = (message) =>
-    message.includes("request_changes")
-      ? `[[say ${verdict}]]`
-      : message.includes("Fix the failing test")
-        ? `[[write fix${count++}.txt fixed]] [[say Fixed.]]`
-        : message;
+  lab.model.scriptFor = (message) => {
+    if (message.includes("request_changes")) return `[[say ${verdict}]]`;
+    if (message.includes("Fix the failing test")) return `[[write fix${count++}.txt fixed]] [[say Fixed.]]`;
+    // For `doctor --live`. With nothing to say, the model answers with its last tool's result.
+    if (message.includes("word.txt")) return '[[write copy.txt word]] [[tool Read {"file_path":"word.txt"}]]';
+    return message;
+  };
   return desk;
 }
 

@@ -8,9 +8,8 @@ export function openShell(lab, cwd = lab.workspace) {
   const state = lab.write(join(lab.dir, "shell-state"), "");
   const remember = `{ export -p; printf 'cd %q\\n' "$PWD"; } > ${state}`;
   return (command) =>
-    lab.spawn("bash", ["-a", "-o", "pipefail", "-c", `. ${state}\n${command}\nset -- $?\n${remember}\nexit $1`], {
-      cwd,
-    }).done;
+    lab.spawn("bash", ["-c", `. ${state}\nset -ao pipefail\n${command}\nset -- $?\n${remember}\nexit $1`], { cwd })
+      .done;
 }
 
 /** Puts the real npm and npx on a lab's PATH. They are a copy, since the lab's user may not be able to read this one's. */
