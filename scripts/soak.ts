@@ -1,6 +1,7 @@
 // `npm run soak [-- RUNS [SEED]]`: mixed runs with random kills. It fails on an untrue receipt or on a leak.
+// SOAK_PRELOAD names a script to load into each process that is weighed, so that a test can plant a leak.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
@@ -15,11 +16,18 @@ assert(Number.isInteger(RUNS) && RUNS > 0 && Number.isInteger(SEED), "Give whole
 assert.equal(process.platform, "linux", "The soak reads /proc, so it needs Linux.");
 
 const LANES = 4;
-/** Between the middle and the end. Resident memory moves in steps of several MB, so its bound is wider. */
-const MOST_GROWTH = { descriptors: 0, heapKb: 2048, residentKb: 16_384 };
-const HEAP_PROBE = `process.on("SIGUSR2", () => {
+/**
+ * Between the middle and the end, for a process that has served `runs` in that time. One figure for any length
+ * would be either too tight for a long soak or out of a short one's reach. Resident memory moves in steps of several MB.
+ */
+const mostGrowth = (runs) => ({ descriptors: 0, heldKb: 256 + 4 * runs, residentKb: 16_384 });
+/** Buffers lie outside the heap. Compiled code is left out, since it comes and goes whatever the process holds. */
+const PROBE = `process.on("SIGUSR2", () => {
   gc();
-  require("node:fs").writeFileSync(process.env.HOME + "/heap", String(process.memoryUsage().heapUsed));
+  gc();
+  const spaces = require("node:v8").getHeapSpaceStatistics().filter(({ space_name }) => !/code|trusted/.test(space_name));
+  const held = spaces.reduce((sum, space) => sum + space.space_used_size, process.memoryUsage().arrayBuffers);
+  require("node:fs").writeFileSync(process.env.HOME + "/held", String(held));
 });`;
 
 /** The prompt is the run's number and how to end. `out.txt` is the work, and the mark says that it has been done. */
@@ -97,20 +105,20 @@ try {
 process.exitCode = faults.length > 0 ? 1 : 0;
 
 async function soak() {
-  const node = ["node", "--expose-gc", "--require", lab.write("../probe.cjs", HEAP_PROBE)];
+  const node = probedNode(lab);
   const surfaces = {
     cli: SURFACES.cli(lab),
     mcp: await SURFACES.mcp(lab, { node }),
     library: SURFACES.library(lab, { node }),
   };
   // In a lab of its own, since the other sessions would retire it.
-  warm.via = SURFACES.library(warm);
+  warm.via = SURFACES.library(warm, { node: startingProbedKeepers(warm) });
   await warm.via.run({ prompt: "first end", session: "warm" });
   const [keeper] = keepersOf(warm);
   const gauge = async () => ({
-    "MCP server": await weigh(surfaces.mcp.caller().child.pid, true),
-    "library process": await weigh(surfaces.library.caller().child.pid, true),
-    "warm keeper": await weigh(keeper.pid, false),
+    "MCP server": await weigh(lab, surfaces.mcp.caller().child.pid),
+    "library process": await weigh(lab, surfaces.library.caller().child.pid),
+    "warm keeper": { ...(await weigh(warm, keeper.pid)), residentKb: residentKb(keeper.pid) },
   });
   // So that both have loaded what they load late, however few runs follow.
   for (const name of ["mcp", "library"]) await surfaces[name].run({ prompt: `${name} end`, cwd: lab.path("0") });
@@ -120,10 +128,12 @@ async function soak() {
   const middle = await gauge();
   await inLanes(turns.slice(RUNS / 2), surfaces);
   for (const [name, figures] of Object.entries(await gauge())) {
+    const runs = turns.slice(RUNS / 2).filter((turn) => servedBy(turn) === name).length;
     for (const [figure, last] of Object.entries(figures)) {
-      const line = `${name}: ${figure} ${middle[name][figure]} in the middle, ${last} at the end`;
+      const [first, most] = [middle[name][figure], mostGrowth(runs)[figure]];
+      const line = `${name}: ${figure} ${first} in the middle, ${last} after ${runs} more runs; it may grow by ${most}`;
       console.log(line);
-      if (last - middle[name][figure] > MOST_GROWTH[figure]) faults.push(`leak in the ${line}`);
+      if (last - first > most) faults.push(`leak in the ${line}`);
     }
   }
   console.log(`outcomes: ${JSON.stringify(outcomes)}`);
@@ -136,6 +146,10 @@ async function soak() {
     const worktrees = lab.sh(`git -C ${lane} worktree list`).trim().split("\n").slice(1);
     faults.push(...worktrees.map((each) => `left behind: ${each}`));
   }
+}
+
+function servedBy({ kind, surface }) {
+  return kind === "warm" ? "warm keeper" : { mcp: "MCP server", library: "library process" }[surface];
 }
 
 /** The first turns take each kind once, so that a short soak misses none. */
@@ -193,18 +207,34 @@ async function soakLab(keepWarm) {
   return made;
 }
 
-async function weigh(pid, hasProbe) {
+function probedNode({ write }) {
+  const { SOAK_PRELOAD } = process.env;
+  const scripts = [PROBE, ...(SOAK_PRELOAD ? [readFileSync(SOAK_PRELOAD)] : [])];
+  return ["node", "--expose-gc", ...scripts.flatMap((text, n) => ["--require", write(`../preload-${n}.cjs`, text)])];
+}
+
+/** A keeper takes no options from its starter, but it does take its Node. */
+function startingProbedKeepers(place) {
+  const program = place.write("../probed-node", `#!/bin/sh\nexec ${probedNode(place).join(" ")} "$@"\n`);
+  chmodSync(program, 0o755);
+  return ["node", "--require", place.write("../starter.cjs", `process.execPath = ${JSON.stringify(program)};`)];
+}
+
+async function weigh({ home }, pid) {
   // The fewest of several looks, since a connection may still be closing.
   let descriptors = Number.POSITIVE_INFINITY;
   for (let look = 0; look < 10; look++) {
     descriptors = Math.min(descriptors, namesIn(`/proc/${pid}/fd`).length);
     await sleep(50);
   }
-  if (!hasProbe) return { descriptors, residentKb: Number(/VmRSS:\s+(\d+)/.exec(read(`/proc/${pid}/status`))[1]) };
-  const file = join(lab.home, "heap");
+  const file = join(home, "held");
   rmSync(file, { force: true });
   kill(pid, "SIGUSR2");
-  return { descriptors, heapKb: Math.round((await soon(() => read(file))) / 1024) };
+  return { descriptors, heldKb: Math.round((await soon(() => Number(read(file)))) / 1024) };
+}
+
+function residentKb(pid) {
+  return Number(/VmRSS:\s+(\d+)/.exec(read(`/proc/${pid}/status`))[1]);
 }
 
 /** Among the newest runs only, so that a look costs the same however long the soak has gone on. */

@@ -9,8 +9,7 @@ import { rollBackTransfer, type TransferRequest } from "../workspace/apply/trans
 import { submoduleWork } from "../workspace/submodules.ts";
 import { pathsOf } from "../workspace/trees.ts";
 import { authorOf, patchOf, type Work, workOf } from "../workspace/work.ts";
-import type { Where } from "./options.ts";
-import { validOptions, WHERE } from "./options.ts";
+import { validOptions, WHERE, type Where } from "./options.ts";
 import { recordOf } from "./runs.ts";
 
 export interface Diff {

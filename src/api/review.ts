@@ -1,13 +1,11 @@
 import { loadProject } from "../config/project.ts";
 import type { RunHandle } from "../core/handle.ts";
 import type { Receipt } from "../core/receipt.ts";
-import type { RunRequest } from "../core/request.ts";
-import { REQUEST_FIELDS } from "../core/request.ts";
+import { REQUEST_FIELDS, type RunRequest } from "../core/request.ts";
 import { reviewRequest } from "../features/review/request.ts";
 import type { FullRequest } from "../run/request.ts";
 import { finishedWork } from "./changes.ts";
-import type { Where } from "./options.ts";
-import { validOptions, WHERE } from "./options.ts";
+import { validOptions, WHERE, type Where } from "./options.ts";
 import { startRun } from "./run.ts";
 
 export type ReviewOptions = Pick<RunRequest, "agent" | "model" | "effort" | "timeoutMs"> & Where;

@@ -1,10 +1,8 @@
 import * as z from "zod/mini";
-import type { Project } from "../config/project.ts";
-import { loadProject } from "../config/project.ts";
+import { loadProject, type Project } from "../config/project.ts";
 import type { RunHandle } from "../core/handle.ts";
 import type { Receipt } from "../core/receipt.ts";
-import type { RunRequest } from "../core/request.ts";
-import { REQUEST_FIELDS } from "../core/request.ts";
+import { REQUEST_FIELDS, type RunRequest } from "../core/request.ts";
 import { validRequest } from "../core/validation.ts";
 import { askGateway } from "../features/gateway/ask.ts";
 import { route } from "../features/gateway/route.ts";

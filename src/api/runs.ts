@@ -17,8 +17,7 @@ import { listFolder } from "../system/files.ts";
 import { Tail } from "../system/growing-file.ts";
 import { scopeOf } from "../system/paths.ts";
 import { withTimeLimit } from "../system/timing.ts";
-import type { Where } from "./options.ts";
-import { flag, validOptions, WHERE } from "./options.ts";
+import { flag, validOptions, WHERE, type Where } from "./options.ts";
 
 export interface RunSummary {
   run: string;

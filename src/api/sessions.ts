@@ -7,8 +7,7 @@ import type { RunRecord } from "../store/runs.ts";
 import { allSessions, findSession, recordsOf, type Session } from "../store/sessions.ts";
 import { scopeOf } from "../system/paths.ts";
 import { unappliedChanges, workspaceOf } from "../workspace/worktree.ts";
-import type { Where } from "./options.ts";
-import { flag, validOptions, WHERE } from "./options.ts";
+import { flag, validOptions, WHERE, type Where } from "./options.ts";
 import { eraseSession } from "./prune.ts";
 import { freshReceipt } from "./runs.ts";
 

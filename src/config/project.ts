@@ -1,6 +1,5 @@
 import { existingFolder, rootOf } from "../system/paths.ts";
-import type { Config } from "./config.ts";
-import { loadConfig } from "./config.ts";
+import { type Config, loadConfig } from "./config.ts";
 
 /** A folder and the settings that apply in it. It is read once for a run, so every step sees the same. */
 export interface Project {

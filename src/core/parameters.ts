@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
-import type { Fields } from "./json.ts";
-import { fields } from "./json.ts";
+import { type Fields, fields } from "./json.ts";
 import { validRequest } from "./validation.ts";
 
 // What a model fills in costs its context in every turn, so descriptions are short and limits are left out.

@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import { isFields } from "./json.ts";
-import type { Posture } from "./permissions.ts";
-import { POSTURES } from "./permissions.ts";
+import { POSTURES, type Posture } from "./permissions.ts";
 import { argument, phrase } from "./validation.ts";
 
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */

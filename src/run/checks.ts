@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { CommandResult } from "../checks/run-command.ts";
-import { runCommand } from "../checks/run-command.ts";
+import { type CommandResult, runCommand } from "../checks/run-command.ts";
 import type { Problem } from "../core/failure.ts";
 import { printable } from "../core/printable.ts";
 import type { Check } from "../core/receipt.ts";

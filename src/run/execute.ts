@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { Problem } from "../core/failure.ts";
-import { problemOf } from "../core/failure.ts";
+import { type Problem, problemOf } from "../core/failure.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { verdictOfReview } from "../core/review.ts";
 import { verdictOf } from "../core/settle.ts";

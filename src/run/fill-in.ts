@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent } from "../config/agents.ts";
-import { defaultAgent, findAgent } from "../config/agents.ts";
+import { type Agent, defaultAgent, findAgent } from "../config/agents.ts";
 import { storedKeys } from "../config/media.ts";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
@@ -10,8 +9,7 @@ import { checkPrompt } from "../core/prompt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { unusedRunId } from "../store/runs.ts";
 import { nextDefaults } from "../store/session-defaults.ts";
-import type { Session } from "../store/sessions.ts";
-import { unusedSessionId } from "../store/sessions.ts";
+import { type Session, unusedSessionId } from "../store/sessions.ts";
 import { agentEnvironment } from "../system/host.ts";
 import { existingFolder } from "../system/paths.ts";
 import { needsRepository, workspaceOf } from "../workspace/worktree.ts";

@@ -12,8 +12,7 @@ import { Approvals } from "./approvals.ts";
 import { isGoing } from "./nesting.ts";
 import { firstRecord } from "./record.ts";
 import { Recorder } from "./recorder.ts";
-import type { RunSpec } from "./spec.ts";
-import { settingsOf } from "./spec.ts";
+import { type RunSpec, settingsOf } from "./spec.ts";
 
 const ORPHANED: Problem = {
   code: "cancelled",

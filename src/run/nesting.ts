@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { Failure } from "../core/failure.ts";
 import { isAllowed } from "../core/judge.ts";
-import type { Permissions, Posture } from "../core/permissions.ts";
-import { excessOf, permissionsOf } from "../core/permissions.ts";
+import { excessOf, type Permissions, type Posture, permissionsOf } from "../core/permissions.ts";
 import type { Session } from "../store/sessions.ts";
 import { readRecord, replace } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";

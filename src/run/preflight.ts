@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../core/failure.ts";
-import type { Fields } from "../core/json.ts";
-import { fields } from "../core/json.ts";
+import { type Fields, fields } from "../core/json.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import type { Interactive } from "../drivers/interactive.ts";
@@ -12,11 +11,9 @@ import { sandboxPolicyOf } from "../sandbox/policy.ts";
 import { layout } from "../store/layout.ts";
 import { readUserJson } from "../system/user-text.ts";
 import { checkMedia } from "./attachments.ts";
-import type { ProbeLimits } from "./probe.ts";
-import { modelsOf, requireRecent } from "./probe.ts";
+import { modelsOf, type ProbeLimits, requireRecent } from "./probe.ts";
 import { seal } from "./sealed.ts";
-import type { FilledRequest, RunSpec } from "./spec.ts";
-import { settingsOf } from "./spec.ts";
+import { type FilledRequest, type RunSpec, settingsOf } from "./spec.ts";
 
 type Probed = FilledRequest & Pick<RunSpec, "program">;
 

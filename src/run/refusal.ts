@@ -1,15 +1,12 @@
-import type { Problem } from "../core/failure.ts";
-import { problemOf } from "../core/failure.ts";
+import { type Problem, problemOf } from "../core/failure.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { secretsOf } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
 import { endRun } from "../store/events.ts";
-import type { RunRecord } from "../store/runs.ts";
-import { createRun } from "../store/runs.ts";
+import { createRun, type RunRecord } from "../store/runs.ts";
 import { explainDenial } from "../system/host.ts";
 import { LATE } from "./deadline.ts";
-import type { Outline } from "./record.ts";
-import { firstRecord } from "./record.ts";
+import { firstRecord, type Outline } from "./record.ts";
 
 const CANCELLED: Problem = {
   code: "cancelled",

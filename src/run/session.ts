@@ -2,8 +2,7 @@ import type { Agent } from "../config/agents.ts";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import type { RunRequest } from "../core/request.ts";
-import type { Session } from "../store/sessions.ts";
-import { findSession, sessionOfConversation } from "../store/sessions.ts";
+import { findSession, type Session, sessionOfConversation } from "../store/sessions.ts";
 
 /** The session that a request continues. A request that contradicts it is refused, never moved to another. */
 export function earlierSession(

@@ -1,18 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../core/failure.ts";
 import { layout } from "../store/layout.ts";
-import type { RunRecord } from "../store/runs.ts";
-import { readRun } from "../store/runs.ts";
+import { type RunRecord, readRun } from "../store/runs.ts";
 import { createSession } from "../store/sessions.ts";
 import { startDetached } from "../system/detached.ts";
 import { newId } from "../system/ids.ts";
 import { buildId } from "../system/install.ts";
 import { leaseHolder } from "../system/lease.ts";
 import { LATE } from "./deadline.ts";
-import type { Greeting } from "./keeper/protocol.ts";
-import { tell } from "./keeper/protocol.ts";
-import type { Refusal } from "./refusal.ts";
-import { refuseFor } from "./refusal.ts";
+import { type Greeting, tell } from "./keeper/protocol.ts";
+import { type Refusal, refuseFor } from "./refusal.ts";
 import type { RunSpec } from "./spec.ts";
 
 /**

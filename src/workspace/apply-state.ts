@@ -3,8 +3,7 @@ import { dirname, join } from "node:path";
 import { Failure } from "../core/failure.ts";
 import { readRecord, replace } from "../system/files.ts";
 import { repositoryAt } from "../system/repository.ts";
-import type { PrivateGitDir } from "./private-git-dir.ts";
-import { withPrivateGitDir } from "./private-git-dir.ts";
+import { type PrivateGitDir, withPrivateGitDir } from "./private-git-dir.ts";
 
 /** An agent's work as git trees, and how much of it is in the user's tree. A worktree has one, and so has a run in place. */
 export interface ApplyState {

@@ -8,8 +8,7 @@ import { detachedArguments, nodeProgram } from "../../system/install.ts";
 import { forAgent } from "./briefs.ts";
 import { type Formats, inspect, type MediaFile, pastedPath } from "./files.ts";
 import { FORMATS } from "./formats.ts";
-import type { ServiceCall } from "./service/call.ts";
-import { CALL_VARIABLE, KEY_VARIABLE } from "./service/call.ts";
+import { CALL_VARIABLE, KEY_VARIABLE, type ServiceCall } from "./service/call.ts";
 import { type Config, geminiEndpoint, mediaSettings, speechEndpoint, transcriptionEndpoint } from "./settings.ts";
 
 interface Choice {

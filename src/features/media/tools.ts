@@ -3,8 +3,7 @@ import { described } from "../../core/parameters.ts";
 import { argument, phrase } from "../../core/validation.ts";
 import type { Caller, FullRequest } from "../../run/request.ts";
 import { ASPECT_RATIOS, briefs } from "./briefs.ts";
-import type { ImageJob } from "./requests.ts";
-import { analysisRequest, imageRequest, transcriptionRequest } from "./requests.ts";
+import { analysisRequest, type ImageJob, imageRequest, transcriptionRequest } from "./requests.ts";
 
 /** One media job, as the command line, MCP and pi all offer it. */
 export interface MediaTool<Shape extends z.core.$ZodShape = z.core.$ZodShape> {

@@ -4,12 +4,10 @@ import { Failure } from "../../core/failure.ts";
 import { REVIEW_SCHEMA } from "../../core/review.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
-import type { RunRecord } from "../../store/runs.ts";
-import { storedReceipt } from "../../store/runs.ts";
+import { type RunRecord, storedReceipt } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
 import { readText } from "../../system/files.ts";
-import type { Work } from "../../workspace/work.ts";
-import { patchOf } from "../../workspace/work.ts";
+import { patchOf, type Work } from "../../workspace/work.ts";
 import { reviewPrompt } from "./reviews.ts";
 
 /** The request for a review of a run's work, in a fresh, read-only conversation. */

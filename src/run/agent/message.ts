@@ -1,7 +1,6 @@
 import { constants, copyFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Briefing } from "../../core/briefing.ts";
-import { compose } from "../../core/briefing.ts";
+import { type Briefing, compose } from "../../core/briefing.ts";
 import type { Turn } from "../../drivers/dialogue.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { makeFolder } from "../../system/files.ts";

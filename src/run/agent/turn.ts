@@ -8,8 +8,7 @@ import type { Job } from "../job.ts";
 import { Artifacts } from "./artifacts.ts";
 import { TurnListener } from "./listener.ts";
 import type { AgentProcess } from "./process.ts";
-import type { TurnExit } from "./result.ts";
-import { settleTurn } from "./result.ts";
+import { settleTurn, type TurnExit } from "./result.ts";
 import type { AgentSlot } from "./slot.ts";
 
 /** How long an interrupted agent has to save its history before it is signalled. */

@@ -12,8 +12,7 @@ import { turnStep } from "../agent/turn.ts";
 import { execute } from "../execute.ts";
 import { Job } from "../job.ts";
 import { clearKeeper } from "../recovery.ts";
-import type { RunSpec } from "../spec.ts";
-import { keepWarmMsOf } from "../spec.ts";
+import { keepWarmMsOf, type RunSpec } from "../spec.ts";
 import { type Reply, tell } from "./protocol.ts";
 import { type Question, serve } from "./serve.ts";
 

@@ -1,14 +1,12 @@
 import { startRace } from "../../api/race.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
-import type { RaceRequest } from "../../features/race/race.ts";
-import { finishRace } from "../../features/race/race.ts";
+import { finishRace, type RaceRequest } from "../../features/race/race.ts";
 import { counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readPrompt } from "./prompt.ts";
 import { Signals } from "./signals.ts";
-import type { Row, Terminal } from "./terminal.ts";
-import { styled } from "./terminal.ts";
+import { type Row, styled, type Terminal } from "./terminal.ts";
 
 type RaceOptions = Omit<RaceRequest, "agents" | "prompt"> & Json & { agent?: string[]; first?: boolean; file?: string };
 

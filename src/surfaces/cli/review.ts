@@ -1,5 +1,4 @@
-import type { ReviewOptions } from "../../api/review.ts";
-import { startReview } from "../../api/review.ts";
+import { type ReviewOptions, startReview } from "../../api/review.ts";
 import { attend, type Reporting } from "./attend.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";

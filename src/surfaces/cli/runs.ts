@@ -8,8 +8,7 @@ import { ago, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { Signals } from "./signals.ts";
 import { printReceipt } from "./summary.ts";
-import type { Row, Terminal } from "./terminal.ts";
-import { styled } from "./terminal.ts";
+import { type Row, styled, type Terminal } from "./terminal.ts";
 
 export async function runsCommand(
   { out, err }: Terminal,

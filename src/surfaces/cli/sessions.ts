@@ -3,8 +3,7 @@ import { oneLine } from "../../core/printable.ts";
 import { ago, counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";
-import type { Row, Terminal } from "./terminal.ts";
-import { styled } from "./terminal.ts";
+import { type Row, styled, type Terminal } from "./terminal.ts";
 
 export async function listCommand({ out, err }: Terminal, options: Json & { here: boolean }): Promise<void> {
   const sessions = await listSessions({ here: options.here });

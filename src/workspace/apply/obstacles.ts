@@ -5,8 +5,7 @@ import type { PrivateGitDir } from "../private-git-dir.ts";
 import { stateInside } from "../snapshot/site.ts";
 import { statOf, walk } from "../stamps.ts";
 import { fullStatusOf } from "../status.ts";
-import type { Step } from "../trees.ts";
-import { overlaid, stepsBetween } from "../trees.ts";
+import { overlaid, type Step, stepsBetween } from "../trees.ts";
 
 export function conflict(reason: string, names: readonly string[]): Failure {
   return new Failure(

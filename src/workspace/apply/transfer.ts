@@ -9,8 +9,7 @@ import { liveTree } from "../live-tree.ts";
 import { merge } from "../merge.ts";
 import type { PrivateGitDir } from "../private-git-dir.ts";
 import { onDisk, statOf } from "../stamps.ts";
-import type { Step } from "../trees.ts";
-import { compareTrees, decoded, overlaid, stepsBetween } from "../trees.ts";
+import { compareTrees, decoded, overlaid, type Step, stepsBetween } from "../trees.ts";
 import { WriteJournal } from "./journal.ts";
 import { checkFilters, checkRoom, conflict, userTree } from "./obstacles.ts";
 

@@ -8,8 +8,7 @@ import { PrivateGitDir, type Staging } from "../private-git-dir.ts";
 import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "../stamps.ts";
 import { fullStatusOf, type Status, statusOf } from "../status.ts";
 import { compareTrees } from "../trees.ts";
-import type { Found, Site } from "./site.ts";
-import { isUnder } from "./site.ts";
+import { type Found, isUnder, type Site } from "./site.ts";
 
 type Stored = [name: string, stamp: string][];
 

@@ -11,8 +11,7 @@ import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareTrees, decoded } from "../trees.ts";
 import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
 import { type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
-import type { Found } from "./site.ts";
-import { siteOf } from "./site.ts";
+import { type Found, siteOf } from "./site.ts";
 
 type Part = RepositorySnapshot | FolderSnapshot;
 
