@@ -6,10 +6,7 @@ if (args.length === 1 && args[0] === "--version") {
   require("node:fs").writeSync(1, `${require("../package.json").version}\n`);
 } else {
   try {
-    const isQuick = ["run", "ask", "runs", "show", "wait", "mcp"].includes(args[0]);
-    require("../lib/bundle.cjs")
-      .load(isQuick ? "quick" : "cli")
-      .main(args);
+    require("../lib/bundle.cjs").load("cli").main(args);
   } catch (error) {
     const { message, remedy } = error;
     if (!remedy) throw error;

@@ -9,7 +9,6 @@ const { version } = require("../package.json");
 
 const ENTRIES = {
   cli: "./src/surfaces/cli/main.ts",
-  quick: "./src/surfaces/cli/quick.ts",
   mcp: "./src/surfaces/mcp/main.ts",
   pi: "./src/surfaces/pi/main.ts",
   keeper: "./src/run/keeper/main.ts",

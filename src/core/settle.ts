@@ -114,11 +114,15 @@ function blocked({ permissions, progress, mismatch, changes, changedUnlisted, un
   return {
     code: "denied",
     message: `The work stopped because ${named(action)} was denied.`,
-    remedy:
-      permissions.commands === "listed" && action.kind === "command"
-        ? "Allow it with --allow-command, or choose --posture autonomous, and continue the session."
-        : "Continue the session with a posture that allows it, or with --add-dir if it lies outside the workspace.",
+    remedy: remedyOf(action, permissions),
   };
+}
+
+function remedyOf({ kind }: Action, { edits, commands }: Permissions): string {
+  if (edits === "ask") return "Continue the session, and say what to do instead.";
+  return commands === "listed" && kind === "command"
+    ? "Allow it with --allow-command, or choose --posture autonomous, and continue the session."
+    : "Continue the session with a posture that allows it, or with --add-dir if it lies outside the workspace.";
 }
 
 function unanswered({ mismatch, answered, changes, unmade }: Evidence): Problem | undefined {

@@ -1,11 +1,29 @@
 import type { Action } from "../core/event.ts";
 import { Failure } from "../core/failure.ts";
 import { type Fields, isFields, parseJson, text } from "../core/json.ts";
+import type { Permissions } from "../core/permissions.ts";
 import { clip } from "../core/printable.ts";
 import type { Wire } from "./dialogue.ts";
-import type { Guarantee } from "./setup.ts";
+import type { Guarantee, Guarantor } from "./setup.ts";
+
+type Edits = Permissions["edits"];
 
 export const UNRESTRICTED: Guarantee = { summary: "Can do anything you can.", enforced: false };
+
+/**
+ * The guarantees of an agent that itself holds every restricted posture, from a summary of each.
+ * Under those in `confined`, its commands run inside its own sandbox.
+ */
+export function enforcing(
+  summaries: Record<Exclude<Edits, "anywhere">, string> & { anywhere?: string },
+  confined: Edits[] = [],
+): Guarantor {
+  return ({ edits }) => ({
+    summary: summaries[edits] ?? UNRESTRICTED.summary,
+    enforced: edits !== "anywhere",
+    confinesCommands: confined.includes(edits),
+  });
+}
 
 export const IMAGES = /^image\/(png|jpeg|gif|webp)$/;
 

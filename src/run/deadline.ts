@@ -14,11 +14,8 @@ export const LATE: Problem = {
 };
 
 /** The earliest of all that bounds a run which starts now. */
-export function deadlineOf({
-  timeoutMs,
-  deadline,
-  chat,
-}: Pick<FullRequest, "timeoutMs" | "deadline" | "chat">): number {
+export function deadlineOf(request: Pick<FullRequest, "timeoutMs" | "deadline" | "chat">): number {
+  const { timeoutMs, deadline, chat } = request;
   const { DEADLINE_EPOCH } = process.env;
   return Math.min(
     chat ? NO_DEADLINE : Date.now() + (timeoutMs ?? DEFAULT_TIMEOUT_MS),

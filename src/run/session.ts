@@ -24,13 +24,8 @@ export function earlierSession(
     });
   }
   if (session.single) {
-    throw new Failure(
-      "usage",
-      `The session "${request.session}" was one call to ${session.agent}, which cannot be continued.`,
-      {
-        remedy: "Leave out --session, or name another.",
-      },
-    );
+    const message = `The session "${request.session}" was one call to ${session.agent}, which cannot be continued.`;
+    throw new Failure("usage", message, { remedy: "Leave out --session, or name another." });
   }
   const conflict =
     (agent && agent.id !== session.agent && `is with ${session.agent}, not ${agent.id}`) ||

@@ -55,15 +55,8 @@ export interface RunSpec extends Readonly<FilledRequest> {
 }
 
 /** What a run's driver is told of it. */
-export function settingsOf({
-  permissions,
-  choice,
-  workspace,
-  session,
-  schema,
-  program,
-  userSettings,
-}: RunSpec): Settings {
+export function settingsOf(spec: RunSpec): Settings {
+  const { permissions, choice, workspace, session, schema, program, userSettings } = spec;
   const { addDirs, agentSandbox } = session.habits;
   return {
     ...permissions,

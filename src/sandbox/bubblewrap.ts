@@ -6,18 +6,10 @@ export const ISOLATION = ["--dev", "/dev", "--proc", "/proc", "--unshare-pid", "
 
 /** The argv that confines a program on Linux. */
 export function bubblewrap({ program, strict, needed, keepsCapabilities }: SandboxPolicy, rules: Rule[]): string[] {
-  const inTmp = needed
-    .filter((path) => isInside(path, "/tmp") && path !== "/tmp")
-    .map((path) => path.split("/", 3).join("/"));
+  const inTmp = needed.filter((path) => isInside(path, "/tmp") && path !== "/tmp");
+  const shown = [...new Set(inTmp.map((path) => path.split("/", 3).join("/")))];
   const base = strict
-    ? [
-        "--ro-bind",
-        "/",
-        "/",
-        "--tmpfs",
-        "/tmp",
-        ...[...new Set(inTmp)].flatMap((path) => ["--ro-bind-try", path, path]),
-      ]
+    ? ["--ro-bind", "/", "/", "--tmpfs", "/tmp", ...shown.flatMap((path) => ["--ro-bind-try", path, path])]
     : ["--bind", "/", "/"];
   return [
     program,

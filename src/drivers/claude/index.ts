@@ -1,8 +1,7 @@
 import { fields, records, text, texts } from "../../core/json.ts";
-import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
-import type { Guarantee, Launch, Setup } from "../setup.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
 import { EFFORTS, FLAGS, STREAM } from "./flags.ts";
 import { interactive } from "./interactive.ts";
@@ -10,13 +9,6 @@ import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Your own hooks, and MCP tools that your settings allow, still run.";
-
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
-  ask: { summary: `Asks before each edit and command. ${OWN_RULES}`, enforced: true },
-  workspace: { summary: `Asks errand before each edit and command. ${OWN_RULES}`, enforced: true },
-  anywhere: { ...UNRESTRICTED, summary: `${UNRESTRICTED.summary} claude itself refuses this as root.` },
-};
 
 export const claude: Driver = {
   id: "claude",
@@ -31,7 +23,12 @@ export const claude: Driver = {
   },
   state: (home, env) => [`${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/`, `${home}/.claude.json`],
   isolatesCommands: true,
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: "Has only its read and search tools; hooks and MCP servers are off.",
+    ask: `Asks before each edit and command. ${OWN_RULES}`,
+    workspace: `Asks errand before each edit and command. ${OWN_RULES}`,
+    anywhere: `${UNRESTRICTED.summary} claude itself refuses this as root.`,
+  }),
   media: /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/,
   transcripts,
   launch,

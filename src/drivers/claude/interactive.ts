@@ -1,7 +1,6 @@
 import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, option, refuseAgentSandbox } from "../common.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
-import type { Guarantee } from "../setup.ts";
 import { EFFORTS, FLAGS, GATED_TOOLS, USER_SETTINGS_ONLY } from "./flags.ts";
 
 const COMMANDS = ["Bash", "PowerShell"];
@@ -9,15 +8,12 @@ const COMMANDS = ["Bash", "PowerShell"];
 // /clear and /resume move to another conversation, and only a hook learns which.
 const HOOKS = { UserPromptSubmit: [{ hooks: [{ type: "command", command: '{ cat; echo; } >> "$ERRAND_TRACE"' }] }] };
 
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: "Has only its read and search tools; hooks and MCP servers are off.", enforced: true },
-  ask: { summary: "Asks before each edit and command.", enforced: true },
-  workspace: { summary: "Edits the workspace freely, and asks before each command.", enforced: true },
-  anywhere: UNRESTRICTED,
-};
-
 export const interactive: Interactive = {
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: "Has only its read and search tools; hooks and MCP servers are off.",
+    ask: "Asks before each edit and command.",
+    workspace: "Edits the workspace freely, and asks before each command.",
+  }),
   launch,
   prompt: (text) => ["--", text],
   // It saves nothing under the chosen id until something is said.

@@ -1,8 +1,7 @@
 import { fields, parseJson, records, text } from "../../core/json.ts";
-import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, IMAGES, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, IMAGES } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
-import type { Guarantee, Launch, Setup } from "../setup.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { CodexDialogue } from "./dialogue.ts";
 import { interactive } from "./interactive.ts";
 import { EFFORTS, policyOf, temporaryFolder } from "./policy.ts";
@@ -11,22 +10,10 @@ import { transcripts } from "./transcript.ts";
 
 const OWN_RULES = "Commands that your own codex rules allow, and your MCP servers, run outside it.";
 
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: {
-    summary: `Edits are refused. codex reads by commands, so they run, in its read-only sandbox. ${OWN_RULES}`,
-    enforced: true,
-    confinesCommands: true,
-  },
-  ask: {
-    summary: "Asks before each edit and command, except those your own codex rules allow.",
-    enforced: true,
-  },
-  workspace: {
-    summary: `Edits and commands run in its sandbox: writes to the workspace only, and no network. ${OWN_RULES}`,
-    enforced: true,
-    confinesCommands: true,
-  },
-  anywhere: UNRESTRICTED,
+const SUMMARIES = {
+  none: `Edits are refused. codex reads by commands, so they run, in its read-only sandbox. ${OWN_RULES}`,
+  ask: "Asks before each edit and command, except those your own codex rules allow.",
+  workspace: `Edits and commands run in its sandbox: writes to the workspace only, and no network. ${OWN_RULES}`,
 };
 
 export const codex: Driver = {
@@ -38,7 +25,7 @@ export const codex: Driver = {
   signIn: "Run `codex login`, or check the API key of its provider.",
   state: (home, env) => [`${env.CODEX_HOME ?? `${home}/.codex`}/`],
   isolatesCommands: true,
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing(SUMMARIES, ["none", "workspace"]),
   media: IMAGES,
   transcripts,
   launch,

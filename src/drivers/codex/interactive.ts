@@ -1,18 +1,13 @@
-import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, option, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, option } from "../common.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
-import type { Guarantee } from "../setup.ts";
 import { EFFORTS } from "./policy.ts";
 
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: "Edits are refused, and commands run in its read-only sandbox.", enforced: true },
-  ask: { summary: "Asks before each edit, and before a command leaves its read-only sandbox.", enforced: true },
-  workspace: { summary: "Edits and commands run in its sandbox, and it asks before leaving that.", enforced: true },
-  anywhere: UNRESTRICTED,
-};
-
 export const interactive: Interactive = {
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: "Edits are refused, and commands run in its read-only sandbox.",
+    ask: "Asks before each edit, and before a command leaves its read-only sandbox.",
+    workspace: "Edits and commands run in its sandbox, and it asks before leaving that.",
+  }),
   launch,
   prompt: (text) => ["--", text],
   isResumable: (start) => !start.includes('"source":{"subagent"'),

@@ -1,10 +1,9 @@
 import { fields, text } from "../../core/json.ts";
-import type { Permissions } from "../../core/permissions.ts";
 import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
-import { IMAGES, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { enforcing, IMAGES, refuseAgentSandbox } from "../common.ts";
 import type { Dialogue, Wire } from "../dialogue.ts";
 import type { Driver } from "../driver.ts";
-import type { Guarantee, Launch, Setup } from "../setup.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { interactive } from "./interactive.ts";
 import { rulesOf } from "./permissions.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
@@ -12,13 +11,6 @@ import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your MCP servers still start, and so do plugins, a repository's too.";
-
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: `Has only its read and search tools. ${OWN_CODE}`, enforced: true },
-  ask: { summary: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
-  workspace: { summary: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`, enforced: true },
-  anywhere: UNRESTRICTED,
-};
 
 const QUIRKS: Quirks = {
   mode: "errand",
@@ -49,7 +41,11 @@ export const opencode: Driver = {
       env.XDG_CONFIG_HOME ?? `${home}/.config`,
     ].map((folder) => `${folder}/opencode/`),
   isolatesCommands: true,
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: `Has only its read and search tools. ${OWN_CODE}`,
+    ask: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`,
+    workspace: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`,
+  }),
   media: IMAGES,
   transcripts,
   launch,

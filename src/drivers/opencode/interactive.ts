@@ -1,21 +1,16 @@
-import type { Permissions } from "../../core/permissions.ts";
-import { option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { enforcing, option, refuseAgentSandbox } from "../common.ts";
 import { type ChatLaunch, type ChatSetup, type Interactive, idTrace } from "../interactive.ts";
-import type { Guarantee } from "../setup.ts";
 import { rulesOf } from "./permissions.ts";
-
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: "Has only its read and search tools.", enforced: true },
-  ask: { summary: "Asks before every tool but reading; subagents are off.", enforced: true },
-  workspace: { summary: "Edits the workspace freely, and asks before other tools; subagents are off.", enforced: true },
-  anywhere: UNRESTRICTED,
-};
 
 // A write to git's hooks or config is a command in waiting.
 const EDITS = { "*": "allow", ".git": "ask", ".git/*": "ask", "*/.git": "ask", "*/.git/*": "ask" };
 
 export const interactive: Interactive = {
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: "Has only its read and search tools.",
+    ask: "Asks before every tool but reading; subagents are off.",
+    workspace: "Edits the workspace freely, and asks before other tools; subagents are off.",
+  }),
   launch,
   prompt: (text) => [`--prompt=${text}`],
   dropsPromptOnResume: true,

@@ -1,7 +1,6 @@
-import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, IMAGES, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, IMAGES, option, refuseAgentSandbox } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
-import type { Guarantee, Launch, Setup } from "../setup.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { PiDialogue } from "./dialogue.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { GATE } from "./gate.ts";
@@ -10,13 +9,6 @@ import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your own pi extensions still load.";
-
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`, enforced: true },
-  ask: { summary: `An extension from errand asks before every tool but reading. ${OWN_CODE}`, enforced: true },
-  workspace: { summary: `An extension asks errand before every tool but reading. ${OWN_CODE}`, enforced: true },
-  anywhere: UNRESTRICTED,
-};
 
 export const pi: Driver = {
   id: "pi",
@@ -29,7 +21,11 @@ export const pi: Driver = {
   oldest: "1.0.4",
   state: (home, env) => [`${env.PI_CODING_AGENT_DIR ?? `${home}/.pi`}/`],
   isolatesCommands: true,
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`,
+    ask: `An extension from errand asks before every tool but reading. ${OWN_CODE}`,
+    workspace: `An extension asks errand before every tool but reading. ${OWN_CODE}`,
+  }),
   media: IMAGES,
   transcripts,
   launch,

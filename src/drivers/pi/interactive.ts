@@ -1,22 +1,14 @@
-import type { Permissions } from "../../core/permissions.ts";
-import { checkEffort, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, option, refuseAgentSandbox } from "../common.ts";
 import { type ChatLaunch, type ChatSetup, type Interactive, idTrace } from "../interactive.ts";
-import type { Guarantee } from "../setup.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { READ_TOOLS } from "./gate.ts";
 
-const GUARANTEES: Record<Permissions["edits"], Guarantee> = {
-  none: { summary: "Has only its read and search tools; MCP servers are off.", enforced: true },
-  ask: { summary: "An extension from errand asks before every tool but reading.", enforced: true },
-  workspace: {
-    summary: "An extension from errand asks before commands, and edits outside the workspace.",
-    enforced: true,
-  },
-  anywhere: UNRESTRICTED,
-};
-
 export const interactive: Interactive = {
-  guarantee: ({ edits }) => GUARANTEES[edits],
+  guarantee: enforcing({
+    none: "Has only its read and search tools; MCP servers are off.",
+    ask: "An extension from errand asks before every tool but reading.",
+    workspace: "An extension from errand asks before commands, and edits outside the workspace.",
+  }),
   launch,
   prompt: (text) => ["--", text],
 };

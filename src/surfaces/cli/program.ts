@@ -1,11 +1,14 @@
-import { Command, CommanderError } from "commander";
-import { type FailureCode, type Problem, problemOf } from "../../core/failure.ts";
-import { EXIT_CODES } from "../../core/outcome.ts";
-import { printableJson } from "../../core/printable.ts";
-import { verdictOf } from "../../core/settle.ts";
-import { explainDenial } from "../../system/host.ts";
+import { Command } from "commander";
 import { errandVersion } from "../../system/install.ts";
-import { Terminal } from "./terminal.ts";
+import { addChatCommands } from "./chat-commands.ts";
+import { addGatewayCommands } from "./gateway-commands.ts";
+import { addHostCommands } from "./host-commands.ts";
+import { addMediaCommands } from "./media-commands.ts";
+import { addRunCommands } from "./run-commands.ts";
+import { addSessionCommands } from "./session-commands.ts";
+import type { Terminal } from "./terminal.ts";
+import { addUpkeepCommands } from "./upkeep-commands.ts";
+import { addWorkCommands } from "./work-commands.ts";
 
 const EPILOGUE = `
 Examples:
@@ -18,62 +21,22 @@ Exit codes:
   6 a check failed or a review asks for changes
   75 still running or waiting   124 timed out   127 not run   130 cancelled`;
 
-const WRONG_USAGE: FailureCode[] = ["usage", "bad_config", "not_found", "no_terminal"];
-
-/** Declares some commands. Each one's code loads only when it is used. */
-export type Group = (program: Command, terminal: Terminal, exit: (code: number) => void) => void;
-
-/** Runs the command line, with these commands. This is the one place that turns an error into output and an exit code. */
-export async function runProgram(
-  args: string[],
-  groups: readonly Group[],
-  instead?: () => Promise<number>,
-): Promise<void> {
-  const terminal = new Terminal(process);
-  process.on("exit", () => {
-    if (!terminal.out.failure) return;
-    terminal.err.line(
-      `errand: the result could not be written: ${terminal.out.failure.message}. \`errand show\` has any receipt.`,
-    );
-    process.exitCode ||= 1;
-  });
-  try {
-    const exit = (code: number): void => {
-      process.exitCode = code;
-    };
-    if (instead) return exit(await instead());
-    const program = new Command("errand")
-      .description("Hand a task to another coding agent and bring back proof.")
-      .version(errandVersion())
-      .enablePositionalOptions()
-      .exitOverride()
-      .configureOutput({ outputError: () => {} })
-      .addHelpText("after", EPILOGUE);
-    for (const add of groups) add(program, terminal, exit);
-    await program.parseAsync(args.length > 0 ? args : ["start"], { from: "user" });
-  } catch (error) {
-    if (error instanceof CommanderError && error.exitCode === 0) return;
-    const problem = error instanceof CommanderError ? usageProblem(error, args) : problemOf(explainDenial(error));
-    // Looked for by hand, because the error may be that the arguments could not be parsed.
-    const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-    if (options.includes("--json") || options.includes("--events"))
-      terminal.out.write(`${printableJson({ error: problem })}\n`);
-    terminal.err.problem(problem);
-    process.exitCode = WRONG_USAGE.includes(problem.code) ? 2 : EXIT_CODES[verdictOf(problem).outcome];
-  }
-}
-
-function usageProblem({ code, message }: CommanderError, [command = ""]: string[]): Problem {
-  const help =
-    code === "commander.unknownCommand" || command.startsWith("-") ? "errand --help" : `errand ${command} --help`;
-  const takesPrompt = command === "run" || command === "ask";
-  const hints: Record<string, string> = {
-    "commander.unknownOption": "A prompt that starts with a dash goes after `--`. ",
-    "commander.excessArguments": "Put quotes around the whole prompt. ",
-  };
-  return {
-    code: "usage",
-    message: code === "commander.help" ? "A command is missing." : message.replace(/^error: /, "").replace("\n", " "),
-    remedy: `${(takesPrompt && hints[code]) || ""}See \`${help}\`.`,
-  };
+/** Declares every command, in the order of `errand --help`. Each one's code loads only when it is used. */
+export function programOf(terminal: Terminal, exit: (code: number) => void): Command {
+  const program = new Command("errand")
+    .description("Hand a task to another coding agent and bring back proof.")
+    .version(errandVersion())
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText("after", EPILOGUE);
+  addRunCommands(program, terminal, exit);
+  addWorkCommands(program, terminal, exit);
+  addSessionCommands(program, terminal);
+  addChatCommands(program, terminal, exit);
+  addMediaCommands(program, terminal, exit);
+  addGatewayCommands(program, terminal);
+  addHostCommands(program, terminal);
+  addUpkeepCommands(program, terminal, exit);
+  return program;
 }

@@ -8,121 +8,70 @@ import { absolute } from "../../system/paths.ts";
 import { readUserJson } from "../../system/user-text.ts";
 import { collect, wholeNumber } from "./options.ts";
 
-interface Entry {
-  flags: string;
-  help: string;
-  /** Turns what was typed into the field's value. */
-  parse?(value: string, earlier: unknown): unknown;
-  choices?: readonly string[];
-  /** The commands that take it, besides `run`. */
-  also?: ("ask" | "race" | "review")[];
-}
+/** Turns what was typed into the field's value. A list gives the values that it may have. */
+type Parser = ((value: string, earlier: never) => unknown) | readonly string[];
 
 /** The flags that set a request's fields, under their headings in the help. */
-const GROUPS: Record<string, { [Field in keyof FullRequest]?: Entry }> = {
+const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, help: string, parse?: Parser] }> = {
   "Agent:": {
-    agent: { flags: "-a, --agent <name>", help: "see `errand agents` (default: config `agent`)" },
-    model: { flags: "--model <name>", help: "see `errand models`", also: ["ask", "review"] },
-    effort: { flags: "--effort <level>", help: "how hard the model thinks", also: ["ask", "race", "review"] },
-    session: {
-      flags: "-s, --session <name>",
-      help: "continue this session, or start it under this name",
-      also: ["ask"],
-    },
-    conversation: {
-      flags: "--conversation <id>",
-      help: "continue a conversation by the agent's own id",
-      also: ["ask"],
-    },
+    agent: ["-a, --agent <name>", "see `errand agents` (default: config `agent`)"],
+    model: ["--model <name>", "see `errand models`"],
+    effort: ["--effort <level>", "how hard the model thinks"],
+    session: ["-s, --session <name>", "continue this session, or start it under this name"],
+    conversation: ["--conversation <id>", "continue a conversation by the agent's own id"],
   },
   "Workspace:": {
-    worktree: { flags: "-w, --worktree", help: "work in a private copy of your tree; see `diff` and `apply`" },
-    cwd: { flags: "-C, --cwd <dir>", help: "the workspace (default: this folder)", also: ["ask", "race"] },
-    addDirs: {
-      flags: "--add-dir <dir>",
-      help: "another folder for the workspace; repeatable",
-      parse: collect,
-      also: ["ask", "race"],
-    },
+    worktree: ["-w, --worktree", "work in a private copy of your tree; see `diff` and `apply`"],
+    cwd: ["-C, --cwd <dir>", "the workspace (default: this folder)"],
+    addDirs: ["--add-dir <dir>", "another folder for the workspace; repeatable", collect],
   },
   "Permissions:": {
-    posture: {
-      flags: "--posture <posture>",
-      help: "what the agent may do (default: config `posture`, else edit)",
-      choices: POSTURES,
-      also: ["race"],
-    },
-    allowCommands: {
-      flags: "--allow-command <start>",
-      help: "under edit, a command that starts so may run; repeatable",
-      parse: collect,
-      also: ["race"],
-    },
-    sandbox: { flags: "--sandbox", help: "the OS confines writes to the workspace", also: ["race"] },
-    agentSandbox: { flags: "--agent-sandbox", help: "turn on the agent's own sandbox for commands", also: ["ask"] },
+    posture: ["--posture <posture>", "what the agent may do (default: config `posture`, else edit)", POSTURES],
+    allowCommands: ["--allow-command <start>", "under edit, a command that starts so may run; repeatable", collect],
+    sandbox: ["--sandbox", "the OS confines writes to the workspace"],
+    agentSandbox: ["--agent-sandbox", "turn on the agent's own sandbox for commands"],
   },
   "Checks:": {
-    checks: {
-      flags: "--check <command>",
-      help: "run this afterwards, and fail unless it passes; repeatable",
-      parse: collect,
-      also: ["race"],
-    },
-    fix: {
-      flags: "--fix <n>",
-      help: "send failed checks back to the agent, up to this many times",
-      parse: (value) => (value === "0" ? 0 : wholeNumber(value)),
-      also: ["race"],
-    },
-    schema: {
-      flags: "--schema <file>",
-      help: "a JSON Schema that the answer must pass",
-      parse: readSchema,
-      also: ["ask"],
-    },
+    checks: ["--check <command>", "run this afterwards, and fail unless it passes; repeatable", collect],
+    fix: ["--fix <n>", "send failed checks back to the agent, up to this many times", count],
+    schema: ["--schema <file>", "a JSON Schema that the answer must pass", readSchema],
   },
   "Limits:": {
-    timeoutMs: {
-      flags: "--timeout <duration>",
-      help: "stop after this long (default: 30m)",
-      parse: (value) => parseDuration(value, "--timeout"),
-      also: ["ask", "race", "review"],
-    },
-    deadline: {
-      flags: "--deadline <time>",
-      help: "stop at this time: epoch seconds or ISO",
-      parse: (value) => parseMoment(value, "--deadline"),
-      also: ["ask", "race"],
-    },
-    maxTokens: {
-      flags: "--max-tokens <n>",
-      help: "stop past this many input and output tokens",
-      parse: wholeNumber,
-      also: ["ask", "race"],
-    },
+    timeoutMs: ["--timeout <duration>", "stop after this long (default: 30m)", (ms) => parseDuration(ms, "--timeout")],
+    deadline: ["--deadline <time>", "stop at this time: epoch seconds or ISO", (at) => parseMoment(at, "--deadline")],
+    maxTokens: ["--max-tokens <n>", "stop past this many input and output tokens", wholeNumber],
   },
   "Prompt:": {
-    attachments: {
-      flags: "--attach <file>",
-      help: "a file to send along, such as text or an image; repeatable",
-      parse: collect,
-      also: ["ask", "race"],
-    },
+    attachments: ["--attach <file>", "a file to send along, such as text or an image; repeatable", collect],
   },
+};
+
+const SHARED = ["effort", "cwd", "addDirs", "timeoutMs", "deadline", "maxTokens", "attachments"] as const;
+
+/** The fields that each command takes. `run` takes them all. */
+const FIELDS: Record<string, (keyof FullRequest)[]> = {
+  ask: [...SHARED, "model", "session", "conversation", "agentSandbox", "schema"],
+  race: [...SHARED, "posture", "allowCommands", "sandbox", "checks", "fix"],
+  review: ["model", "effort", "timeoutMs"],
 };
 
 /** Gives a command the flags that it takes. Their values reach its action under the names of the request's fields. */
 export function requesting(command: Command): Command {
   for (const [heading, entries] of Object.entries(GROUPS)) {
-    for (const [field, { flags, help, parse, choices, also = [] }] of Object.entries(entries)) {
-      if (!["run", ...also].includes(command.name())) continue;
+    for (const [field, [flags, help, parse]] of Object.entries(entries)) {
+      if (FIELDS[command.name()]?.every((taken) => taken !== field)) continue;
       const option = new Option(flags, help).helpGroup(heading);
       option.attributeName = () => field;
-      if (parse) option.argParser(parse);
-      command.addOption(choices ? option.choices(choices) : option);
+      if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
+      else if (parse) option.choices(parse);
+      command.addOption(option);
     }
   }
   return command;
+}
+
+function count(value: string): number {
+  return value === "0" ? 0 : wholeNumber(value);
 }
 
 function readSchema(path: string): Record<string, unknown> {
