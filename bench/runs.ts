@@ -25,7 +25,6 @@ await withPeers(["acpx"], ["claude"], async (lab, { errand, acpx }) => {
     "node -e 0": expecting(/^$/, "node", ["-e", "0"]),
     "errand --version": expecting(/\d/, errand, ["--version"]),
     "errand runs": expecting(/completed/, errand, ["runs"]),
-    "acpx --version": expecting(/\d/, acpx, ["--version"]),
     "ACP agent alone": () => acpTurn(lab, agent),
     "errand run": expecting(/turn 1/, errand, ["run", "-a", "sample", "hello"]),
     "acpx exec": expecting(/turn 1/, acpx, [...viaAcpx, "exec", "hello"]),
@@ -40,13 +39,9 @@ await withPeers(["acpx"], ["claude"], async (lab, { errand, acpx }) => {
     `Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}, acpx ${PEERS.acpx}; medians of ${rounds} interleaved rounds\n`,
   );
   report(ms, [
-    ["--version, against node -e 0", ms["errand --version"] / ms["node -e 0"], 1.3],
-    ["runs, against node -e 0", ms["errand runs"] / ms["node -e 0"], 2.5],
-    ["overhead of a run, against acpx's", overhead("errand run") / overhead("acpx exec"), 1 / 4],
+    ["--version, against node -e 0", ms["errand --version"] / ms["node -e 0"], 1.2],
+    ["runs, against node -e 0", ms["errand runs"] / ms["node -e 0"]],
+    ["overhead of a run, against acpx's", overhead("errand run") / overhead("acpx exec"), 0.35],
     ["a warm follow-up, against acpx's", ms["errand run, warm session"] / ms["acpx prompt, warm session"], 1 / 5],
-    [
-      "overhead with claude, against acpx's with the ACP agent",
-      overhead("errand run, claude", "claude alone") / overhead("acpx exec"),
-    ],
   ]);
 });

@@ -10,25 +10,22 @@ import { changesSince, takeSnapshot } from "../src/workspace/snapshot/snapshot.t
 import { ensureWorktree } from "../src/workspace/worktree.ts";
 import { interleave, report } from "./measure.ts";
 
-const ROUNDS = { 1000: 101, 10000: 21, 100000: 3 };
+const FILES = 100_000;
+const ROUNDS = 5;
 
-for (const files of process.argv[3]?.split(",") ?? Object.keys(ROUNDS)) {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "errand-bench-")));
-  try {
-    console.log(
-      `\n${files} files of 1 KB, one edited and one untracked; medians of ${ROUNDS[files]} interleaved rounds\n`,
-    );
-    await measure(dir, Number(files));
-  } finally {
-    rmSync(dir, { recursive: true });
-  }
+const dir = realpathSync(mkdtempSync(join(tmpdir(), "errand-bench-")));
+try {
+  console.log(`${FILES} files of 1 KB, one edited and one untracked; medians of ${ROUNDS} interleaved rounds\n`);
+  await measure();
+} finally {
+  rmSync(dir, { recursive: true });
 }
 
-async function measure(dir, files) {
+async function measure() {
   const root = join(dir, "repository");
   const git = (...args) => promisify(execFile)("git", args, { cwd: root });
   process.env.ERRAND_HOME = join(dir, "state");
-  for (let n = 0; n < files; n++) {
+  for (let n = 0; n < FILES; n++) {
     if (n % 100 === 0) mkdirSync(join(root, `folder${n / 100}`), { recursive: true });
     writeFileSync(join(root, `folder${Math.floor(n / 100)}`, `file${n}`), `line of file ${n}\n`.repeat(55));
   }
@@ -41,7 +38,7 @@ async function measure(dir, files) {
   for (const name of ["folder0/file0", "untracked"]) writeFileSync(join(root, name), "the user's\n");
 
   let serial = 0;
-  const finding = await interleave(ROUNDS[files], {
+  const finding = await interleave(ROUNDS, {
     "git status": () => git("status"),
     "finding a run's changes": async () => {
       const folder = join(dir, `snapshot${serial++}`);
@@ -51,7 +48,7 @@ async function measure(dir, files) {
       if (changes?.length !== 1) throw new Error("The change was not found.");
     },
   });
-  const making = await interleave(ROUNDS[files], {
+  const making = await interleave(ROUNDS, {
     "git worktree add": () => git("worktree", "add", "-q", "--detach", join(dir, `plain${serial++}`)),
     "making a worktree": () => ensureWorktree({ id: `session${serial++}`, cwd: root, scope: root, worktree: true }, []),
   });

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { obey } from "./lab/agy.ts";
 import { CHECKOUT } from "./lab/checkout.ts";
 import { PROVIDER_KEY } from "./lab/gateway.ts";
 import { agyLab, needsSandbox, newLab } from "./lab/testing.ts";
@@ -65,6 +66,58 @@ test("a program may exit as soon as `start` resolves", async () => {
   lab.write("../go", "");
 
   expect(await lab.json(["wait", run])).toMatchObject({ outcome: "completed" });
+});
+
+test("a program can diff, apply, undo, list and prune, from outside the repository", async () => {
+  const lab = await agyLab(obey);
+  const result = await program(
+    lab,
+    `import { existsSync } from "node:fs";
+     const cwd = process.cwd();
+     process.chdir("/");
+     const { run, session } = await errand.run({ cwd, prompt: "echo a > a", worktree: true, session: "one" });
+     const diff = await errand.diff("last", { cwd });
+     const refusals = await Promise.all(
+       [errand.deleteSession("one", { cwd }), errand.prune({ dryrun: true })].map((each) => each.catch(({ code }) => code)),
+     );
+     const steps = [];
+     for (const step of [errand.apply, errand.undo, errand.apply]) steps.push([(await step(run)).changes[0].status, existsSync(cwd + "/a")]);
+     const lists = [await errand.listRuns({ here: true, cwd }), await errand.listSessions(), [await errand.showSession(session)]];
+     report({ run, session, patch: diff.patch, refusals, steps, lists, pruned: await errand.prune({ olderThanMs: 0 }) });`,
+  );
+  const { run, session } = result;
+
+  expect(result).toMatchObject({
+    patch: expect.stringContaining("+a\n"),
+    refusals: ["unapplied", "usage"],
+    steps: [
+      ["added", true],
+      ["deleted", false],
+      ["added", true],
+    ],
+    lists: [[{ run }], [{ session, name: "one" }], [{ session, unapplied: [], runs: [{ run }] }]],
+    pruned: { runs: [run] },
+  });
+});
+
+test("a program can race agents, and have the winner reviewed", async () => {
+  const lab = await agyLab(({ init, option, message, fs, end }) => {
+    const verdict = { verdict: "approve", summary: `saw the diff: ${message.includes("+nimble")}`, findings: [] };
+    init();
+    if (option("--json-schema")) return end({ structured_output: verdict });
+    fs.writeFileSync("model", option("--model"));
+    end({ response: "done" });
+  });
+  const agents = { good: { driver: "agy", model: "nimble-2-low" }, bad: { driver: "agy", model: "plain-4" } };
+  lab.configure({ agents });
+  const [ranking, review] = await program(
+    lab,
+    `const ranking = await errand.race({ agents: ["bad", "good"], prompt: "task", checks: ["grep nimble model"] });
+     report([ranking, await errand.review(ranking[0].run, { agent: "agy" })]);`,
+  );
+
+  expect(ranking.map(({ agent, outcome }) => `${agent.id} ${outcome}`)).toEqual(["good completed", "bad check_failed"]);
+  expect(review.review).toMatchObject({ of: ranking[0].run, verdict: "approve", summary: "saw the diff: true" });
 });
 
 const sealFor = (lab) => ({

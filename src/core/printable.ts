@@ -24,12 +24,8 @@ export function printableJson(value: unknown, indent?: number): string {
 
 /** At most `width` characters on one line. */
 export function oneLine(text: string, width: number): string {
-  return clip(
-    printable(text.slice(0, width * 8))
-      .replace(/\s+/g, " ")
-      .trim(),
-    width,
-  );
+  const flat = printable(text.slice(0, width * 8)).replace(/\s+/g, " ");
+  return clip(flat.trim(), width);
 }
 
 export function clip(text: string, length: number): string {

@@ -45,8 +45,7 @@ export class Job {
   readonly stopped: Promise<void> = aborted(this.signal);
   readonly #watchers = new Set<Socket>();
   readonly #disarm: () => void;
-  readonly #parentWatch: NodeJS.Timeout | undefined;
-  readonly #callerWatch: NodeJS.Timeout | undefined;
+  readonly #watches: NodeJS.Timeout[] = [];
   #begun = false;
   #over = false;
 
@@ -69,8 +68,8 @@ export class Job {
     this.recorder = new Recorder(record.draft, this.secrets, () => this.#wake());
     this.approvals = new Approvals(settingsOf(spec), spec.attended ?? false, this.recorder);
     // A keeper that was there before the parent is outside its tree, so nothing else would end this run with it.
-    if (parent) this.#parentWatch = setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200);
-    if (sealed) this.#callerWatch = setInterval(() => isRunning(sealed.caller) || this.stop(ABANDONED), 200);
+    if (parent) this.#watches.push(setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200));
+    if (sealed) this.#watches.push(setInterval(() => isRunning(sealed.caller) || this.stop(ABANDONED), 200));
     this.#disarm = alarm(spec.deadline, () => this.stopAtDeadline());
   }
 
@@ -99,8 +98,7 @@ export class Job {
   endWork(): void {
     this.#over = true;
     this.#disarm();
-    clearInterval(this.#parentWatch);
-    clearInterval(this.#callerWatch);
+    this.#watches.forEach(clearInterval);
     this.approvals.close();
   }
 

@@ -23,25 +23,16 @@ const RUN_FILES = {
 
 export type RunFile = keyof typeof RUN_FILES;
 
+type SessionFile = "session.json" | "runs" | "leases" | "keepers" | "history.md" | WorktreeFile;
+type WorktreeFile = "ledger.json" | "objects" | "byproducts.json";
+
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
 
 export const layout = {
   runs: (): string => at("runs"),
   run: (id: string, file?: RunFile): string => at("runs", id, file ? RUN_FILES[file] : ""),
   sessions: (): string => at("sessions"),
-  session: (
-    id: string,
-    file:
-      | ""
-      | "session.json"
-      | "runs"
-      | "leases"
-      | "keepers"
-      | "ledger.json"
-      | "objects"
-      | "byproducts.json"
-      | "history.md" = "",
-  ): string => at("sessions", id, file),
+  session: (id: string, file?: SessionFile): string => at("sessions", id, file ?? ""),
   /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
   keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
     at("sessions", session, "keepers", id, file),

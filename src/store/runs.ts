@@ -1,16 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { Failure } from "../core/failure.ts";
 import type { Receipt } from "../core/receipt.ts";
-import {
-  append,
-  appendLine,
-  create,
-  linesFromEnd,
-  listFolder,
-  makeFolder,
-  readRecord,
-  replace,
-} from "../system/files.ts";
+import { append, appendLine, create, linesFromEnd, listFolder, readRecord, replace } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
 import { platform } from "../system/platform/index.ts";
 import { layout } from "./layout.ts";
@@ -42,7 +33,7 @@ export function unusedRunId(): string {
 /** Makes a run known. `prompt` must already have its secrets masked. */
 export function createRun(record: RunRecord, prompt: string): void {
   const { run, startedAt } = record.draft;
-  makeFolder(layout.runs());
+  mkdirSync(layout.runs(), { recursive: true, mode: 0o700 });
   mkdirSync(layout.run(run), { mode: 0o700 });
   append(layout.run(run, "prompt"), prompt);
   append(layout.run(run, "log"), "");

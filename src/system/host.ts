@@ -18,14 +18,11 @@ export function checkHostNetwork(env: Readonly<Record<string, string | undefined
 /** `error`, or the Failure that it amounts to if the system denied errand its own files or sockets. */
 export function explainDenial(error: unknown): unknown {
   if (error instanceof Failure || !["EPERM", "EACCES", "EROFS"].includes(errorCode(error) ?? "")) return error;
-  return new Failure(
-    "host_sandbox",
-    `A sandbox or a file permission denies errand what a run needs: ${messageOf(error)}`,
-    {
-      remedy: `${REMEDY} If there is no sandbox, make ${stateFolder()} writable or set ERRAND_HOME.`,
-      cause: error,
-    },
-  );
+  const message = `A sandbox or a file permission denies errand what a run needs: ${messageOf(error)}`;
+  return new Failure("host_sandbox", message, {
+    remedy: `${REMEDY} If there is no sandbox, make ${stateFolder()} writable or set ERRAND_HOME.`,
+    cause: error,
+  });
 }
 
 // What a host tells its own shell about itself. An agent that inherited these would take itself for part of that host.

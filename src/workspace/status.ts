@@ -27,14 +27,8 @@ const FIELDS_BEFORE_NAME: Record<string, number> = { "1": 8, u: 10, "?": 1, "!":
  */
 export async function statusOf(git: PrivateGitDir, skipped: (name: string) => boolean): Promise<Status> {
   const { root } = git;
-  const flags = [
-    "--porcelain=v2",
-    "-z",
-    "--untracked-files=all",
-    "--ignored=matching",
-    "--no-renames",
-    "--ignore-submodules=all",
-  ];
+  const listed = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"];
+  const flags = ["--porcelain=v2", "-z", "--no-renames", ...listed];
   const status: Status = { present: [], gone: [], unread: new Map(), ignored: [], nested: [] };
   // Without the option it would write the whole index again.
   for (const entry of items(await git.run(["--no-optional-locks", "status", ...flags]))) {

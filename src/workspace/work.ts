@@ -64,12 +64,7 @@ export async function isCurrent({ record, file, state }: Work, tip: string): Pro
   if (state.tip === null) return (await liveTree({ id: record.draft.session }, state)) === tip;
   return withTreesOf(file, state, async (git) => {
     const steps = await stepsBetween(git, state.applied[0]?.base ?? state.base, tip);
-    return (
-      (await overlaid(
-        git,
-        tip,
-        steps.map(({ name }) => name),
-      )) === tip
-    );
+    const names = steps.map(({ name }) => name);
+    return (await overlaid(git, tip, names)) === tip;
   });
 }

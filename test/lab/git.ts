@@ -1,29 +1,32 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
-// Names of every length up to eight, so that each padding of an index entry occurs.
-const FILES = "mkdir link; for name in a ab abc abcd abcde abcdef abcdefg abcdefgh link/z; do echo a > $name; done";
+/** What a script prints. */
+export const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd, stdio: "pipe", encoding: "utf8" }).trim();
 
-/** What a script prints, as bytes, with none of this user's git settings. */
-export const sh = (cwd, script, input = "") =>
-  execFileSync("sh", ["-ec", script], {
-    cwd,
-    env: { PATH: process.env.PATH },
-    input: Buffer.from(input, "latin1"),
-    stdio: "pipe",
-    encoding: "latin1",
-  }).trim();
-
-/** A repository of one commit in which `script` has run. The folder around it lasts as long as the test. */
-export function repository(script, format = "sha1") {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
-  const root = join(dir, "repository");
+/**
+ * A repository with the files `a`, `lines` and `sub/b` in one commit, in which `script` has run. For as long as
+ * the test lasts, this process has the folder around it as its home, and keeps errand's state there.
+ */
+export function repository(script = "", format = "sha1") {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
+  for (const [name, value] of Object.entries({ HOME: home, XDG_CONFIG_HOME: home, ERRAND_HOME: join(home, "state") }))
+    vi.stubEnv(name, value);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(home, { recursive: true });
+  });
+  writeFileSync(join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+  const root = join(home, "repository");
   mkdirSync(root);
-  const setup = `git init -q -b main --object-format=${format}; git config user.name a; git config user.email a@example.com`;
-  sh(root, `${setup}; ${FILES}; git add .; git commit -qm files; ${script}`);
+  sh(root, `git init -q -b main --object-format=${format}; mkdir sub; echo a > a; echo b > sub/b; seq 20 > lines`);
+  sh(root, `git add .; git commit -qm files; ${script}`);
   return root;
 }
+
+/** The tree of a repository's files after `script`, which is then taken back. */
+export const treeAfter = (root, script) =>
+  sh(root, `${script}; git add -A; git write-tree; git reset -q --hard`).split("\n").at(-1);

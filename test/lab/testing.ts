@@ -48,7 +48,8 @@ export function needs(context, program) {
 // Output of the real agy, published by its users under their own terms, so it is not part of this repository.
 const RECORDINGS = process.env.AGY_RECORDINGS ?? join(CHECKOUT, "../shared/agy-recordings");
 
-export const hasRecordings = existsSync(join(RECORDINGS, "EXPECTED.tsv"));
+/** A folder that is named or present counts, whatever it holds, so that a missing recording fails and never skips. */
+export const hasRecordings = "AGY_RECORDINGS" in process.env || existsSync(RECORDINGS);
 
 export function recording(name) {
   return readFileSync(join(RECORDINGS, name), "utf8");

@@ -1,5 +1,5 @@
 import type { Change } from "../core/receipt.js";
-import type { Where } from "./options.js";
+import { type Where } from "./options.js";
 export interface Diff {
     run: string;
     /** Whether the run worked in the user's own tree, so that its changes may include theirs. */

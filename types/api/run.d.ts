@@ -1,6 +1,6 @@
 import type { RunHandle } from "../core/handle.js";
 import type { Receipt } from "../core/receipt.js";
-import type { RunRequest } from "../core/request.js";
+import { type RunRequest } from "../core/request.js";
 /**
  * Starts a run and resolves once its keeper has it. It throws a `Failure` only for a wrong request
  * or config; whatever else goes wrong, a missing agent too, is in the run's receipt.

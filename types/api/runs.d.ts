@@ -1,7 +1,7 @@
 import type { RunHandle } from "../core/handle.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Posture } from "../core/permissions.js";
-import type { Where } from "./options.js";
+import { type Where } from "./options.js";
 export interface RunSummary {
     run: string;
     session: string;

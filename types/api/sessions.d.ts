@@ -1,7 +1,7 @@
 import { type Outcome } from "../core/outcome.js";
 import type { Posture } from "../core/permissions.js";
 import type { Change, Receipt } from "../core/receipt.js";
-import type { Where } from "./options.js";
+import { type Where } from "./options.js";
 export interface SessionSummary {
     session: string;
     name: string | null;

@@ -1,4 +1,4 @@
-import type { Posture } from "./permissions.js";
+import { type Posture } from "./permissions.js";
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
 export interface RunRequest {
     /** Sent to the agent as text, at most 8 MB. */

@@ -49,24 +49,16 @@ export function forModel(problem: Problem): Problem {
   return { ...problem, remedy };
 }
 
+type ReplyOptions = { offset?: number; isError?: boolean; largest?: number };
+
 /** A reply that ends in `body`: whole, or its start and end, or with an `offset`, the page from there. */
-export function replyWith(
-  facts: Fields,
-  body: Body,
-  {
-    offset,
-    isError = false,
-    largest = LARGEST,
-  }: { offset?: number | undefined; isError?: boolean; largest?: number | undefined },
-): Reply {
+export function replyWith(facts: Fields, body: Body, options: ReplyOptions): Reply {
+  const { offset, isError = false, largest = LARGEST } = options;
   if (offset !== undefined && offset > body.size) {
-    throw new Failure(
-      "usage",
-      `The offset ${offset} is past the end of the ${body.name}, which has ${body.size} bytes.`,
-      {
-        remedy: "Use the next_offset of the last reply.",
-      },
-    );
+    const message = `The offset ${offset} is past the end of the ${body.name}, which has ${body.size} bytes.`;
+    throw new Failure("usage", message, {
+      remedy: "Use the next_offset of the last reply.",
+    });
   }
   const kept = shortened(facts, largest * (1 - SHARE_FOR_TEXT));
   // Escapes can make a byte six times as long, so the fit is found by trial.
@@ -98,13 +90,8 @@ function page(body: Body, offset: number, room: number): Fields {
 function boundary(body: Body, offset: number): number {
   const at = Math.min(Math.floor(offset), body.size);
   const near = [...body.read(Math.max(0, at - 3), at + 1)].reverse();
-  return at === body.size
-    ? at
-    : at -
-        Math.max(
-          0,
-          near.findIndex((byte) => (byte & 0xc0) !== 0x80),
-        );
+  const back = near.findIndex((byte) => (byte & 0xc0) !== 0x80);
+  return at === body.size ? at : at - Math.max(0, back);
 }
 
 function textOf(body: Body, start: number, end: number): string {

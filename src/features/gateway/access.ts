@@ -33,13 +33,10 @@ export function accessAt(base: string, choice: Choice = {}): Access {
 
 export function requireLogin(access: Access | undefined): Access {
   if (access?.token) return access;
-  throw new Failure(
-    "unauthenticated",
-    access ? `You are not logged in to ${access.base}.` : "You are not logged in to a gateway.",
-    {
-      remedy: `Run \`errand login --base ${access?.base ?? "URL"}\`.`,
-    },
-  );
+  const message = access ? `You are not logged in to ${access.base}.` : "You are not logged in to a gateway.";
+  throw new Failure("unauthenticated", message, {
+    remedy: `Run \`errand login --base ${access?.base ?? "URL"}\`.`,
+  });
 }
 
 /** As the gateway last described them. It is not asked. */

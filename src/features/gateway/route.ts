@@ -45,11 +45,8 @@ export async function route(request: FullRequest, { config, scope }: Project): P
   if (numbered) return { ...request, agent: numbered.id };
   const names = `Choose one of: ${[...agents.map(({ slug }) => slug), ...local.map(({ id }) => id)].join(", ")}.`;
   if (access.token) throw new Failure("usage", `There is no agent "${reference}".`, { remedy: names });
-  throw new Failure(
-    "unauthenticated",
-    `There is no agent "${reference}" here, and you are not logged in to ${access.base}.`,
-    {
-      remedy: `Run \`errand login --base ${access.base}\`. Or: ${names}`,
-    },
-  );
+  const message = `There is no agent "${reference}" here, and you are not logged in to ${access.base}.`;
+  throw new Failure("unauthenticated", message, {
+    remedy: `Run \`errand login --base ${access.base}\`. Or: ${names}`,
+  });
 }

@@ -40,12 +40,9 @@ export class HostProgram {
 
   failure(args: string[], { stdout, stderr, timedOut }: Captured): Failure {
     const said = timedOut ? "it did not answer in time." : oneLine(new Secrets(this.#env).hide(stderr || stdout), 300);
-    return new Failure(
-      "agent_error",
-      `\`${[this.#path, ...args.slice(0, 2)].join(" ")}\` failed: ${said || "it printed nothing."}`,
-      {
-        remedy: "Correct that, or update the program. `errand setup other` prints the entry to add by hand.",
-      },
-    );
+    const message = `\`${[this.#path, ...args.slice(0, 2)].join(" ")}\` failed: ${said || "it printed nothing."}`;
+    return new Failure("agent_error", message, {
+      remedy: "Correct that, or update the program. `errand setup other` prints the entry to add by hand.",
+    });
   }
 }

@@ -7,7 +7,7 @@ import { play } from "../../features/media/player.ts";
 import { speechRequest } from "../../features/media/requests.ts";
 import { MEDIA_TOOLS } from "../../features/media/tools.ts";
 import type { FullRequest } from "../../run/request.ts";
-import { attend, type Reporting } from "./attend.ts";
+import { followRun, type Reporting } from "./follow.ts";
 import { readPrompt } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
@@ -56,7 +56,7 @@ async function follow(
   const handle = await startRun(request, { signal: signals.interrupted });
   const { agent, posture } = await handle.receipt();
   if (!reporting.quiet) terminal.err.line(`errand: run ${handle.id} (${agent.id}, ${posture.name})`, "dim");
-  const code = await attend(terminal, handle, { ...reporting, signals, owns: true });
+  const code = await followRun(terminal, handle, { ...reporting, signals, owns: true });
   if (context) (await import("../../features/context/context.ts")).rememberRun(request, await handle.receipt());
   return { code, handle, signals };
 }

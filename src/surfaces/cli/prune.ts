@@ -9,14 +9,10 @@ export async function pruneCommand(
 ): Promise<void> {
   const { olderThan, dryRun, force, json } = options;
   const pruned = await prune({ olderThanMs: parseDuration(olderThan, "--older-than"), dryRun, force });
-  if (pruned.kept.length > 0)
-    err.line(
-      `errand: kept for their unapplied work, which \`errand session show\` describes and only --force drops: ${pruned.kept.join(", ")}`,
-      "yellow",
-    );
+  const { runs, sessions, kept } = pruned;
+  const why = "kept for their unapplied work, which `errand session show` describes and only --force drops";
+  if (kept.length > 0) err.line(`errand: ${why}: ${kept.join(", ")}`, "yellow");
+  const amount = `${counted(runs.length, "run")} and ${counted(sessions.length, "session")}`;
   if (json) out.json(pruned);
-  else
-    out.line(
-      `${dryRun ? "Would delete" : "Deleted"} ${counted(pruned.runs.length, "run")} and ${counted(pruned.sessions.length, "session")}.`,
-    );
+  else out.line(`${dryRun ? "Would delete" : "Deleted"} ${amount}.`);
 }

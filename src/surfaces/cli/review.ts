@@ -1,5 +1,5 @@
 import { type ReviewOptions, startReview } from "../../api/review.ts";
-import { attend, type Reporting } from "./attend.ts";
+import { followRun, type Reporting } from "./follow.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -13,5 +13,5 @@ export async function reviewCommand(
   const handle = await startReview(reference, { agent, model, effort, timeoutMs }, signals.interrupted);
   if (!reporting.quiet)
     terminal.err.line(`errand: run ${handle.id} (${(await handle.receipt()).agent.id}, review)`, "dim");
-  return attend(terminal, handle, { ...reporting, signals, owns: true, structured: true });
+  return followRun(terminal, handle, { ...reporting, signals, owns: true, structured: true });
 }

@@ -2,7 +2,7 @@ import { startRun } from "../../api/run.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { RunRequest } from "../../core/request.ts";
 import type { FullRequest } from "../../run/request.ts";
-import { attend, type Reporting, report } from "./attend.ts";
+import { followRun, type Reporting, report } from "./follow.ts";
 import { readPrompt } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
@@ -37,14 +37,8 @@ export async function startCommand(
   if (!quiet) terminal.err.line(`errand: run ${handle.id} (${receipt.agent.id}, ${receipt.posture.name})`, "dim");
 
   if (!detach || signals.interrupted.aborted) {
-    const code = await attend(terminal, handle, {
-      json,
-      events,
-      quiet,
-      signals,
-      owns: true,
-      structured: request.schema !== undefined,
-    });
+    const following = { json, events, quiet, signals, owns: true, structured: request.schema !== undefined };
+    const code = await followRun(terminal, handle, following);
     if (context) (await import("../../features/context/context.ts")).rememberRun(request, await handle.receipt());
     return code;
   }

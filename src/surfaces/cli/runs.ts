@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { isOver } from "../../core/outcome.ts";
 import { oneLine, printableJson, spelledOut } from "../../core/printable.ts";
 import { canApprove } from "./approver.ts";
-import { attend, type Reporting } from "./attend.ts";
+import { followRun, type Reporting } from "./follow.ts";
 import { ago, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { Signals } from "./signals.ts";
@@ -62,7 +62,7 @@ export function waitCommand(
   reference: string,
   options: Reporting & { timeout?: number },
 ): Promise<number> {
-  return attend(terminal, openRun(reference), {
+  return followRun(terminal, openRun(reference), {
     ...options,
     timeoutMs: options.timeout,
     signals: new Signals(),
@@ -94,13 +94,10 @@ export async function decideCommand(
   const decided = await handle.decide(allowed, approval);
   const receipt = await handle.receipt();
   if (!decided) {
-    throw new Failure(
-      "not_found",
-      `Run ${handle.id} is not waiting for ${approval ? `approval ${approval}` : "an approval"}.`,
-      {
-        remedy: `It is ${receipt.outcome}; see \`errand show ${handle.id}\`.`,
-      },
-    );
+    const message = `Run ${handle.id} is not waiting for ${approval ? `approval ${approval}` : "an approval"}.`;
+    throw new Failure("not_found", message, {
+      remedy: `It is ${receipt.outcome}; see \`errand show ${handle.id}\`.`,
+    });
   }
   if (json) terminal.out.json(receipt);
   else terminal.out.line(`${allowed ? "Approved" : "Denied"} ${decided.tool}: ${spelledOut(decided.detail)}`);

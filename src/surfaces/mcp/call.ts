@@ -81,7 +81,7 @@ export class Call {
       const handle = ticket.isRepeat
         ? handleOf(this.bounds.run(ticket.run))
         : await launch(ticket.run, this.#cancelled.signal);
-      return await this.#attend(handle, { until: this.#until(wait), owns: true });
+      return await this.#follow(handle, { until: this.#until(wait), owns: true });
     } catch (error) {
       redeemTicket(ticket.run);
       throw error;
@@ -92,10 +92,10 @@ export class Call {
   async wait(reference: string, wait: WaitOptions): Promise<Answer> {
     const resumed = resumption(this.#incoming.context);
     const handle = handleOf(this.bounds.run(resumed?.run ?? reference));
-    if (!resumed) return this.#attend(handle, { ...wait, until: this.#until(wait), owns: false });
+    if (!resumed) return this.#follow(handle, { ...wait, until: this.#until(wait), owns: false });
     const { allowed, approval, until, owns } = resumed;
     if (allowed !== undefined) await handle.decide(allowed, approval);
-    return this.#attend(handle, { until, owns, mayAsk: allowed !== undefined });
+    return this.#follow(handle, { until, owns, mayAsk: allowed !== undefined });
   }
 
   /** The call has its answer, so a cancel that comes now is too late to mean anything. opencode always sends one. */
@@ -119,7 +119,7 @@ export class Call {
     return this.#arrivedAt + this.#connection.waitMs(seconds);
   }
 
-  async #attend(
+  async #follow(
     handle: RunHandle,
     { until, owns, mayAsk = true, offset }: WaitOptions & { until: number; owns: boolean },
   ): Promise<Answer> {

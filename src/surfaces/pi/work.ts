@@ -6,7 +6,7 @@ import { rememberRun } from "../../features/context/context.ts";
 import { mediaSettings } from "../../features/media/settings.ts";
 import { announce } from "../../features/voice/announce.ts";
 import type { FullRequest } from "../../run/request.ts";
-import { attend, type FollowOptions } from "./attend.ts";
+import { type FollowOptions, followRun } from "./follow.ts";
 import { messagesOf, tell } from "./host.ts";
 
 export interface Work {
@@ -32,7 +32,7 @@ export async function perform(work: Work, following: FollowOptions): Promise<Rec
   const handle = await startRun(request, { signal, folder: cwd });
   await work.onStart?.(handle);
   const isHeard = context.mode === "tui";
-  const receipt = await attend(handle, following);
+  const receipt = await followRun(handle, following);
   const { outcome, agent } = receipt;
   rememberRun(request, receipt);
   // Whoever has just cancelled needs no telling.

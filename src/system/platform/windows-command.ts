@@ -39,13 +39,10 @@ export function commandFor(program: string, args: readonly string[], env: NodeJS
 export function batchArguments(file: string, args: readonly string[]): string[] {
   const unsafe = [file, ...args].find((word) => SPECIAL.test(word));
   if (unsafe !== undefined) {
-    throw new Failure(
-      "unsupported",
-      `${file} is a batch file, and cmd.exe would misread this: ${oneLine(unsafe, 200)}`,
-      {
-        remedy: "Point errand at the .exe that it starts, or install the agent with npm, whose shims need no cmd.exe.",
-      },
-    );
+    const message = `${file} is a batch file, and cmd.exe would misread this: ${oneLine(unsafe, 200)}`;
+    throw new Failure("unsupported", message, {
+      remedy: "Point errand at the .exe that it starts, or install the agent with npm, whose shims need no cmd.exe.",
+    });
   }
   // A backslash before the closing quote would escape it.
   const quoted = args.map((word) => (/^[\w.:/\\@+-]+$/.test(word) ? word : `"${word.replace(/\\+$/, "$&$&")}"`));

@@ -8,14 +8,11 @@ import { fullStatusOf } from "../status.ts";
 import { overlaid, type Step, stepsBetween } from "../trees.ts";
 
 export function conflict(reason: string, names: readonly string[]): Failure {
-  return new Failure(
-    "conflict",
-    `Nothing was changed, because ${reason}: ${[...new Set(names)].map(fromBytes).join(", ")}.`,
-    {
-      remedy:
-        "Set your version of those files aside and try again, or take the patch from `errand diff` and merge by hand.",
-    },
-  );
+  const message = `Nothing was changed, because ${reason}: ${[...new Set(names)].map(fromBytes).join(", ")}.`;
+  return new Failure("conflict", message, {
+    remedy:
+      "Set your version of those files aside and try again, or take the patch from `errand diff` and merge by hand.",
+  });
 }
 
 /** The user's tree now, as far as a change from `base` to `tip` can care. */

@@ -85,16 +85,8 @@ function applyStateOf({ root, prefix, kind, store }: Part, trees: Found["trees"]
   if (!trees || trees.before === trees.after || isAbsolute(prefix)) return undefined;
   const { before, after } = trees;
   const objects = `${basename(store)}/objects`;
-  return {
-    version: 1,
-    root,
-    prefix,
-    plain: kind === "folder",
-    objects,
-    base: after,
-    tip: after,
-    applied: [{ before, after, base: before }],
-  };
+  const applied = [{ before, after, base: before }];
+  return { version: 1, root, prefix, plain: kind === "folder", objects, base: after, tip: after, applied };
 }
 
 async function record(root: string, folder: string, base: string, parts: Part[]): Promise<void> {

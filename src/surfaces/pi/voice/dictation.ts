@@ -75,11 +75,11 @@ export class Dictation {
       tell(context, "The last dictation is still being worked on. Esc cancels it.");
     } else {
       this.#cancel = new AbortController();
-      void this.#attend(context, this.#cancel.signal, first);
+      void this.#follow(context, this.#cancel.signal, first);
     }
   }
 
-  async #attend(context: ExtensionContext, signal: AbortSignal, first: (job: Job) => Promise<Draft>): Promise<void> {
+  async #follow(context: ExtensionContext, signal: AbortSignal, first: (job: Job) => Promise<Draft>): Promise<void> {
     try {
       const { config, notices } = await mediaSettings();
       for (const notice of notices) tell(context, notice);

@@ -29,7 +29,7 @@ export interface FollowOptions extends Reporting {
 }
 
 /** Follows a run until it ends or this process must leave, prints its result, and returns the exit code. */
-export async function attend(terminal: Terminal, handle: RunHandle, options: FollowOptions): Promise<number> {
+export async function followRun(terminal: Terminal, handle: RunHandle, options: FollowOptions): Promise<number> {
   const { signals, owns, timeoutMs, json, events, quiet } = options;
   const { startedAt, outcome } = await handle.receipt();
   const isLive = terminal.err.isTerminal && !quiet && (owns || !isOver(outcome));

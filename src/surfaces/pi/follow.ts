@@ -21,7 +21,7 @@ export interface FollowOptions {
 }
 
 /** Follows a run for pi, and puts its approvals to the person. Returns its receipt, or its receipt so far. */
-export async function attend(handle: RunHandle, following: FollowOptions): Promise<Receipt> {
+export async function followRun(handle: RunHandle, following: FollowOptions): Promise<Receipt> {
   const { context, abort, closing, waitMs, show } = following;
   const { agent } = await handle.receipt();
   const leaving = new AbortController();
