@@ -8,10 +8,10 @@ if (args.length === 1 && args[0] === "--version") {
   try {
     require("../lib/bundle.cjs").load("cli").main(args);
   } catch (error) {
-    const { message, remedy } = error;
+    const { code = "host_sandbox", message, remedy } = error;
     if (!remedy) throw error;
-    if (args.includes("--json")) console.log(JSON.stringify({ error: { code: "host_sandbox", message, remedy } }));
+    if (args.includes("--json")) console.log(JSON.stringify({ error: { code, message, remedy } }));
     console.error(`errand: ${message}\n  ${remedy}`);
-    process.exitCode = 127;
+    process.exitCode = code === "disk_full" ? 1 : 127;
   }
 }

@@ -123,7 +123,7 @@ function build(target) {
       target: "node20.19",
       minifyWhitespace: true,
       minifySyntax: true,
-      logLevel: "error",
+      logLevel: "silent",
     });
     for (const file of fs.readdirSync(draft)) writeCache(path.join(draft, file));
     publish(draft, target);
@@ -133,6 +133,13 @@ function build(target) {
     if (error.code === "MODULE_NOT_FOUND") {
       // pi installs nothing for a folder.
       throw new Error(`errand's dependencies are not installed. Run \`npm install --omit=dev\` in ${root}.`);
+    }
+    // esbuild's own errors have no code.
+    if (/ENOSPC|EDQUOT|no space left|quota exceeded/i.test(error.message)) {
+      throw Object.assign(new Error(`The disk is full, so errand cannot build itself in ${target}.`), {
+        code: "disk_full",
+        remedy: "Free some space, or set ERRAND_HOME to a folder on another disk.",
+      });
     }
     if (!["EACCES", "EPERM", "EROFS"].includes(error.code)) throw error;
     throw Object.assign(new Error(`A sandbox or a file permission stops errand from building itself in ${target}.`), {

@@ -1,6 +1,6 @@
 export { type AgentInfo, listAgents } from "./api/agents.ts";
 export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.ts";
-export type { Where } from "./api/options.ts";
+export type { Listing, Where } from "./api/options.ts";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.ts";
 export { race } from "./api/race.ts";
 export { type ReviewOptions, review } from "./api/review.ts";

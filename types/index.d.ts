@@ -1,6 +1,6 @@
 export { type AgentInfo, listAgents } from "./api/agents.js";
 export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.js";
-export type { Where } from "./api/options.js";
+export type { Listing, Where } from "./api/options.js";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.js";
 export { race } from "./api/race.js";
 export { type ReviewOptions, review } from "./api/review.js";

@@ -5,7 +5,7 @@ import { type Access, callJson } from "../features/gateway/http.ts";
 import { loginByBrowser, loginByDevice } from "../features/gateway/login.ts";
 import * as wire from "../features/gateway/wire.ts";
 import { allSessions } from "../store/sessions.ts";
-import { eraseSession } from "./prune.ts";
+import { eraseSession } from "./erase.ts";
 
 export interface Account extends Omit<wire.Me, "agents"> {
   base: string;
@@ -57,7 +57,7 @@ export async function logout({ all, ...choice }: Choice & { all?: boolean | unde
   const trouble = base && token ? await revoke({ base, token }) : undefined;
   if (base && token === logins[base]?.token) writeLogin(base, undefined, all && current === base ? null : current);
   const sessions = all ? allSessions().filter(({ gateway }) => gateway) : [];
-  for (const session of sessions) await eraseSession(session, { force: true });
+  for (const session of sessions) await eraseSession(session.id, { force: true });
   const warnings = [
     trouble && `${trouble} The token was not revoked: do that at ${base}, under Tokens.`,
     !choice.token && accessOf(choice)?.token && "A token in ERRAND_TOKEN or AGENTIIS_TOKEN is still in use.",

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Failure } from "../core/failure.ts";
 import { REQUEST_FIELDS } from "../core/request.ts";
 import { validRequest } from "../core/validation.ts";
 
@@ -6,6 +7,13 @@ import { validRequest } from "../core/validation.ts";
 export interface Where {
   /** A folder of the repository. Default: the current folder. */
   cwd?: string;
+}
+
+export interface Listing extends Where {
+  /** Only those in the repository or folder of `cwd`. */
+  here?: boolean;
+  /** Hears of each damaged record, which the list leaves out. */
+  onDamage?(failure: Failure): void;
 }
 
 /** @internal */
@@ -21,3 +29,10 @@ export function validOptions<Shape extends z.core.$ZodShape>(
 
 /** @internal */
 export const WHERE = { cwd: REQUEST_FIELDS.cwd };
+
+/** @internal */
+export const LISTING = {
+  ...WHERE,
+  here: flag,
+  onDamage: z.optional(z.custom<NonNullable<Listing["onDamage"]>>((value) => typeof value === "function")),
+};

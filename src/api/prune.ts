@@ -1,26 +1,27 @@
-import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { existsSync, statSync } from "node:fs";
 import * as z from "zod/mini";
-import { Failure } from "../core/failure.ts";
+import { problemOf } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
-import { tell } from "../run/keeper/protocol.ts";
-import { recoverOthers } from "../run/recovery.ts";
 import { layout } from "../store/layout.ts";
-import { readRun } from "../store/runs.ts";
-import { allSessions, recordsOf, removeSession, runsOf, type Session } from "../store/sessions.ts";
-import { listFolder, remove } from "../system/files.ts";
-import { isAlive, leaseHolder } from "../system/lease.ts";
-import { workOf } from "../workspace/work.ts";
-import { removeWorktree, unappliedChanges } from "../workspace/worktree.ts";
-import { redeemTicket } from "./delegation/tickets.ts";
+import { damageOfRun, readRun, storedReceipt } from "../store/runs.ts";
+import { readSession, runsOf } from "../store/sessions.ts";
+import { listFolder, removeForeign } from "../system/files.ts";
+import { isRunning } from "../system/platform/index.ts";
+import { eraseFiles, eraseRun, liveKeeperOf, requireNothingToLose } from "./erase.ts";
 import { flag, validOptions } from "./options.ts";
+
+const ONE_DAY_MS = 86_400_000;
+/** After this long, a half-made record is not one that is still being made. */
+const SETTLED_MS = 10_000;
 
 export interface Pruned {
   runs: string[];
   sessions: string[];
-  /** Sessions that were old enough, but hold work that has not been applied. */
+  /** Sessions that were old enough, but hold work that has not been applied, or may. */
   kept: string[];
+  /** Each record that is damaged, and each thing that could not be deleted. Absent if there is none. */
+  warnings?: string[];
 }
 
 export interface PruneOptions {
@@ -35,82 +36,79 @@ export interface PruneOptions {
 /** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
 export async function prune(options: PruneOptions = {}): Promise<Pruned> {
   const shape = { olderThanMs: z.optional(z.number().check(z.nonnegative())), dryRun: flag, force: flag };
-  const { olderThanMs = 30 * 86_400_000, dryRun, force } = validOptions(shape, options);
+  const { olderThanMs = 30 * ONE_DAY_MS, dryRun, force } = validOptions(shape, options);
   const cutoff = Date.now() - olderThanMs;
-  const runs = new Set<string>();
-  for (const id of listFolder(layout.runs())) {
-    const record = readRun(id);
-    const receipt = record && (await currentReceipt(record));
-    // A gateway has ended its run by the deadline, whether or not this machine has heard.
-    const hasEnded =
-      receipt &&
-      (isOver(receipt.outcome) || (receipt.gateway && Date.parse(receipt.bound.deadline ?? "") < Date.now()));
-    if (hasEnded && Date.parse(receipt.endedAt ?? receipt.startedAt) <= cutoff) runs.add(id);
-  }
   const pruned: Pruned = { runs: [], sessions: [], kept: [] };
-  for (const session of allSessions()) {
-    const own = runsOf(session.id);
-    // One with no run yet is about to get its first.
-    if (!own.some((run) => runs.has(run) || !readRun(run))) continue;
-    if (!force && (await holdsUnappliedWork(session))) {
-      pruned.kept.push(session.id);
-      for (const run of own) runs.delete(run);
-    } else if (own.every((run) => runs.has(run) || !readRun(run)) && !(await liveKeeperOf(session))) {
-      pruned.sessions.push(session.id);
-      if (!dryRun) await eraseFiles(session);
+  const warnings: string[] = [];
+  for (const [session, runs] of runsBySession()) {
+    const old: string[] = [];
+    try {
+      for (const run of runs) if (await isOld(run, cutoff)) old.push(run);
+      const isIdle = old.length === runs.length && (await isUnused(session, runs, cutoff));
+      if (old.length === 0 && !isIdle) continue;
+      if (!force) await requireNothingToLose(session, runs);
+      const [wasThere, existed] = [
+        existsSync(layout.session(session)),
+        old.filter((run) => existsSync(layout.run(run))),
+      ];
+      if (!dryRun && isIdle) await eraseFiles(session, old);
+      else if (!dryRun) old.forEach(eraseRun);
+      pruned.runs.push(...existed);
+      if (isIdle && wasThere) pruned.sessions.push(session);
+    } catch (error) {
+      const { code, message } = problemOf(error);
+      pruned.kept.push(session);
+      if (code !== "unapplied") warnings.push(message);
     }
   }
-  if (!dryRun) eraseRuns(runs);
-  return { ...pruned, runs: [...runs] };
+  if (!dryRun) removeStrayTemporaries();
+  return warnings.length > 0 ? { ...pruned, warnings } : pruned;
 }
 
-/** @internal Deletes one session, with its runs and its worktree. */
-export async function eraseSession(session: Session, { force }: { force: boolean }): Promise<void> {
-  const name = session.name ?? session.id;
-  for (const record of recordsOf(session.id)) {
-    if (session.gateway || isOver((await currentReceipt(record)).outcome)) continue;
-    throw new Failure("usage", `The session ${name} is still at work.`, {
-      remedy: `Stop it with \`errand cancel ${record.draft.run}\`.`,
-    });
+/** Every session and run in the store. Those without a worktree come first: deleting them needs no space, and makes some. */
+function runsBySession(): [string, string[]][] {
+  const ids = [...listFolder(layout.sessions()), ...listFolder(layout.worktree(""))].filter(isId);
+  const groups = new Map(ids.map((session) => [session, runsOf(session).filter(isId)]));
+  const listed = new Set([...groups.values()].flat());
+  for (const run of listFolder(layout.runs()).filter((id) => isId(id) && !listed.has(id))) {
+    // A run that was refused has no session, and one that is damaged may not say which it had.
+    const session = (readRun(run)?.draft ?? storedReceipt(run))?.session ?? run;
+    groups.set(session, [...(groups.get(session) ?? []), run]);
   }
-  if (!force && (await holdsUnappliedWork(session))) {
-    throw new Failure("unapplied", `The session ${name} holds work that has not been applied.`, {
-      remedy: `Take it with \`errand apply ${runsOf(session.id).at(-1)}\`, or add --force to drop it.`,
-    });
-  }
-  const keeper = await liveKeeperOf(session);
-  while (keeper && (await tell(keeper, { op: "retire" }))) await sleep(50);
-  const runs = runsOf(session.id);
-  await eraseFiles(session);
-  eraseRuns(runs);
+  const rank = ([session]: [string, string[]]): number => Number(existsSync(layout.worktree(session)));
+  return [...groups].sort((a, b) => rank(a) - rank(b));
 }
 
-/** Work in a worktree, or work that was undone in place and now exists only in errand's store. */
-async function holdsUnappliedWork(session: Session): Promise<boolean> {
-  // A worktree that cannot be read may hold anything.
-  if (session.worktree)
-    return unappliedChanges(session).then(
-      ({ length }) => length > 0,
-      () => true,
-    );
-  return recordsOf(session.id).some((record) => workOf(record)?.state.applied.length === 0);
+async function isOld(run: string, cutoff: number): Promise<boolean> {
+  const record = readRun(run);
+  if (!record)
+    return changedAt(layout.run(run)) <= (damageOfRun(run) ? cutoff : Math.min(cutoff, Date.now() - SETTLED_MS));
+  const { outcome, gateway, bound, startedAt, endedAt } = await currentReceipt(record);
+  // A gateway has ended its run by the deadline, whether or not this machine has heard.
+  const hasEnded = isOver(outcome) || (gateway !== undefined && Date.parse(bound.deadline ?? "") < Date.now());
+  return hasEnded && Date.parse(endedAt ?? startedAt) <= cutoff;
 }
 
-async function liveKeeperOf({ id }: Session): Promise<string | undefined> {
-  const keeper = leaseHolder(layout.session(id, "leases"));
-  return keeper && (await isAlive(keeper)) ? keeper : undefined;
+/** Whether a session can go, given that all of its `runs` can. */
+async function isUnused(id: string, runs: readonly string[], cutoff: number): Promise<boolean> {
+  if (runs.length > 0) return !(await liveKeeperOf(id));
+  // With no run, it is about to get its first, unless the command that made it was killed.
+  const { creator } = readSession(id) ?? {};
+  const changed = changedAt(layout.session(id));
+  return creator ? changed <= cutoff && !isRunning(creator) : changed <= Math.min(cutoff, Date.now() - SETTLED_MS);
 }
 
-async function eraseFiles(session: Session): Promise<void> {
-  await recoverOthers(session.id);
-  await removeWorktree(session);
-  removeSession(session);
+/** What a killed process left. */
+function removeStrayTemporaries(): void {
+  for (const folder of listFolder(layout.temporary("")).filter(isId).map(layout.temporary))
+    if (changedAt(folder) < Date.now() - ONE_DAY_MS) removeForeign(folder);
 }
 
-function eraseRuns(runs: Iterable<string>): void {
-  for (const id of runs) {
-    redeemTicket(id);
-    remove(layout.run(id));
-  }
-  if (!existsSync(layout.latestLog())) remove(layout.latestLog());
+/** Zero for what is not there. */
+function changedAt(path: string): number {
+  return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+}
+
+function isId(name: string): boolean {
+  return /^[0-9a-f]{8}$/.test(name);
 }

@@ -17,7 +17,7 @@ import { listFolder } from "../system/files.ts";
 import { Tail } from "../system/growing-file.ts";
 import { scopeOf } from "../system/paths.ts";
 import { withTimeLimit } from "../system/timing.ts";
-import { flag, validOptions, WHERE, type Where } from "./options.ts";
+import { LISTING, type Listing, validOptions, type Where } from "./options.ts";
 
 export interface RunSummary {
   run: string;
@@ -43,10 +43,10 @@ export function recordOf(reference: string, cwd?: string): RunRecord {
 }
 
 /** The newest runs first: everywhere, or `here`, in the repository or folder of `cwd`. `limit` defaults to 25. */
-export async function listRuns(options: Where & { limit?: number; here?: boolean } = {}): Promise<RunSummary[]> {
-  const shape = { limit: z.optional(z.int().check(z.positive())), here: flag, ...WHERE };
-  const { limit = 25, here, cwd } = validOptions(shape, options);
-  return summariseRuns(recentRuns(here ? scopeOf(cwd) : undefined), limit);
+export async function listRuns(options: Listing & { limit?: number } = {}): Promise<RunSummary[]> {
+  const shape = { limit: z.optional(z.int().check(z.positive())), ...LISTING };
+  const { limit = 25, here, cwd, onDamage } = validOptions(shape, options);
+  return summariseRuns(recentRuns(here ? scopeOf(cwd) : undefined, onDamage), limit);
 }
 
 /** @internal */

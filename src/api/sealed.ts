@@ -10,7 +10,7 @@ import { layout } from "../store/layout.ts";
 import { findRun } from "../store/runs.ts";
 import { readSession } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
-import { eraseSession } from "./prune.ts";
+import { eraseSession } from "./erase.ts";
 
 export interface SealingReport {
   /** Why this machine has no sandbox for sealed runs; null if it has one. */
@@ -48,6 +48,6 @@ export async function deleteSealedRun(id: string): Promise<void> {
     throw new Failure("usage", `Run ${run} is still at work.`, { remedy: "Cancel it, or wait for it, first." });
   // A run that was refused has none.
   const session = readSession(record.draft.session);
-  if (session) await eraseSession(session, { force: true });
+  if (session) await eraseSession(session.id, { force: true });
   remove(layout.run(run));
 }

@@ -3,12 +3,20 @@ import { isOver, type Outcome } from "../core/outcome.ts";
 import type { Posture } from "../core/permissions.ts";
 import type { Change, Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
-import type { RunRecord } from "../store/runs.ts";
-import { allSessions, findSession, recordsOf, type Session } from "../store/sessions.ts";
+import { damageOfRun, type RunRecord } from "../store/runs.ts";
+import {
+  allSessions,
+  findSession,
+  findSessionId,
+  readSession,
+  recordsOf,
+  runsOf,
+  type Session,
+} from "../store/sessions.ts";
 import { scopeOf } from "../system/paths.ts";
 import { unappliedChanges, workspaceOf } from "../workspace/worktree.ts";
-import { flag, validOptions, WHERE, type Where } from "./options.ts";
-import { eraseSession } from "./prune.ts";
+import { eraseSession } from "./erase.ts";
+import { flag, LISTING, type Listing, validOptions, WHERE, type Where } from "./options.ts";
 import { freshReceipt } from "./runs.ts";
 
 export interface SessionSummary {
@@ -46,11 +54,11 @@ interface Run {
 }
 
 /** The most recently used first: everywhere, or `here`, in the repository or folder of `cwd`. */
-export async function listSessions(options: Where & { here?: boolean } = {}): Promise<SessionSummary[]> {
-  const { here, cwd } = validOptions({ here: flag, ...WHERE }, options);
+export async function listSessions(options: Listing = {}): Promise<SessionSummary[]> {
+  const { here, cwd, onDamage } = validOptions(LISTING, options);
   const scope = here ? scopeOf(cwd) : undefined;
   const summaries: SessionSummary[] = [];
-  for (const session of allSessions()) {
+  for (const session of allSessions(onDamage)) {
     if (session.scope === (scope ?? session.scope)) summaries.push(summarise(session, await runsWithReceipts(session)));
   }
   return summaries.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
@@ -67,13 +75,13 @@ export async function showSession(reference: string, where: Where = {}): Promise
     ...summarise(session, found),
     runs,
     unapplied: null,
-    warnings: [],
+    warnings: runsOf(session.id).flatMap((run) => damageOfRun(run)?.message ?? []),
     ...(session.gateway && { history: layout.session(session.id, "history.md") }),
   };
   try {
-    return session.worktree ? { ...details, unapplied: await unappliedChanges(session) } : details;
+    return session.worktree ? { ...details, unapplied: await unappliedChanges(session.id) } : details;
   } catch (error) {
-    return { ...details, warnings: [`Its worktree cannot be read: ${messageOf(error)}`] };
+    return { ...details, warnings: [...details.warnings, `Its worktree cannot be read: ${messageOf(error)}`] };
   }
 }
 
@@ -83,10 +91,11 @@ export async function deleteSession(
   options: Where & { force?: boolean } = {},
 ): Promise<{ session: string; name: string | null; runs: string[] }> {
   const { force = false, cwd } = validOptions({ force: flag, ...WHERE }, options);
-  const session = requireSession(reference, cwd);
-  const runs = recordsOf(session.id).map(({ draft }) => draft.run);
+  // By its id alone, since a damaged session can be deleted too.
+  const session = findSessionId(reference, scopeOf(cwd)) ?? requireSession(reference, cwd).id;
+  const [name, runs] = [readSession(session)?.name ?? null, recordsOf(session).map(({ draft }) => draft.run)];
   await eraseSession(session, { force });
-  return { session: session.id, name: session.name, runs };
+  return { session, name, runs };
 }
 
 /** @internal The session with this name here, this id or a start of it, or that of this run. */

@@ -14,6 +14,11 @@ export type FailureCode =
   | "host_sandbox"
   | "conflict"
   | "unapplied"
+  // Something on this machine is in the way.
+  | "damaged"
+  | "disk_full"
+  | "git_failed"
+  | "system_error"
   // The agent or its provider stopped the work.
   | "unauthenticated"
   | "quota"
@@ -72,10 +77,14 @@ export function problemOf(error: unknown): Problem {
   if (error instanceof Failure) return { code: error.code, message: error.message, remedy: error.remedy };
   if (isDiskFull(error)) {
     return {
-      code: "internal",
+      code: "disk_full",
       message: `The disk is full: ${messageOf(error)}`,
       remedy: "Free some space, then try again. `errand prune` deletes old runs.",
     };
+  }
+  if (error instanceof Error && "syscall" in error) {
+    const remedy = "Check the file or the limit that it names, then try again.";
+    return { code: "system_error", message: `The system refused a step: ${error.message}`, remedy };
   }
   return {
     code: "internal",

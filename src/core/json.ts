@@ -46,3 +46,14 @@ export function parseJson(source: string): unknown {
     return undefined;
   }
 }
+
+/** The type that each of some fields must have. */
+export type Shape = { readonly [name: string]: "string" | "array" | Shape };
+
+export function hasShape(value: unknown, shape: Shape): boolean {
+  return Object.entries(shape).every(([name, type]) => {
+    const field = fields(value)[name];
+    if (type === "string") return typeof field === "string";
+    return type === "array" ? Array.isArray(field) : isFields(field) && hasShape(field, type);
+  });
+}

@@ -122,7 +122,7 @@ function remedyOf({ kind }: Action, { edits, commands }: Permissions): string {
   if (edits === "ask") return "Continue the session, and say what to do instead.";
   return commands === "listed" && kind === "command"
     ? "Allow it with --allow-command, or choose --posture autonomous, and continue the session."
-    : "Continue the session with a posture that allows it, or with --add-dir if it lies outside the workspace.";
+    : "Continue the session with a posture that allows it, such as supervised, or with --add-dir if it lies outside the workspace.";
 }
 
 function unanswered({ mismatch, answered, changes, unmade }: Evidence): Problem | undefined {

@@ -28,6 +28,8 @@ export interface Driver {
   state(home: string, env: Env): string[];
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
+  /** Whether, in a restricted posture, it asks errand before every edit and command. */
+  asksBeforeActing?: boolean;
   guarantee: Guarantor;
   /** Media types that `Turn.media` may hold; or "by path" if the agent opens attachments itself. */
   media: RegExp | "by path";

@@ -5,7 +5,9 @@ import { clip } from "../core/printable.ts";
 import type { Signal } from "../drivers/dialogue.ts";
 import type { Settings } from "../drivers/setup.ts";
 import { destinationOf, isInside } from "../system/paths.ts";
+import { isSetting } from "../workspace/settings.ts";
 import type { Recorder } from "./recorder.ts";
+import { type RunSpec, settingsOf } from "./spec.ts";
 
 type Request = Extract<Signal, { type: "request" }>;
 
@@ -15,15 +17,17 @@ const BY_PERSON = "Refused by the person who supervises this run. Go on without 
 /** Answers what an agent asks during one run: by the posture where that decides, else by a person. */
 export class Approvals {
   readonly #settings: Settings;
+  readonly #spec: RunSpec;
   readonly #recorder: Recorder;
   readonly #waiting = new Map<string, Request>();
   #attended: boolean;
   #closed = false;
   #count = 0;
 
-  constructor(settings: Settings, attended: boolean, recorder: Recorder) {
-    this.#settings = settings;
-    this.#attended = attended;
+  constructor(spec: RunSpec, recorder: Recorder) {
+    this.#spec = spec;
+    this.#settings = settingsOf(spec);
+    this.#attended = spec.attended ?? false;
     this.#recorder = recorder;
   }
 
@@ -75,15 +79,16 @@ export class Approvals {
     // Agents expand these themselves, each in its own way.
     if (/^(~|file:|\$|\s)/i.test(path)) return false;
     const { cwd, addDirs } = this.#settings;
+    const { guarded, workspace } = this.#spec;
+    const isFreeIn = (folder: string, target: string): boolean =>
+      isInside(target, folder) &&
+      // A write to git's hooks or config is a command in waiting.
+      !/(^|[/\\])\.git([/\\]|$)/i.test(relative(folder, target)) &&
+      !(guarded && isSetting(target, isInside(target, workspace.root) ? workspace.root : folder, guarded));
     // `link/..` is one folder to an agent that tidies the path first, and another to the system.
-    return [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path].map(destinationOf).every(
-      (target) =>
-        target !== undefined &&
-        // A write to git's hooks or config is a command in waiting.
-        [cwd, ...addDirs].some(
-          (dir) => isInside(target, dir) && !/(^|[/\\])\.git([/\\]|$)/i.test(relative(dir, target)),
-        ),
-    );
+    return [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path]
+      .map(destinationOf)
+      .every((target) => target !== undefined && [cwd, ...addDirs].some((folder) => isFreeIn(folder, target)));
   }
 }
 

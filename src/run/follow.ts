@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDiskFull } from "../core/failure.ts";
+import { isDiskFull, problemOf } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { answerOf } from "../store/answer.ts";
-import { replay } from "../store/events.ts";
+import { hasEnded, replay } from "../store/events.ts";
+import { layout } from "../store/layout.ts";
+import { damaged } from "../store/records.ts";
 import { type RunRecord, storedReceipt } from "../store/runs.ts";
 import { addressOf, isAlive } from "../system/lease.ts";
 import { reach, sendMessage } from "../system/socket.ts";
@@ -19,6 +21,7 @@ export async function currentReceipt(record: RunRecord): Promise<Receipt> {
   if (stored) return stored;
   // Only its gateway knows more.
   if (record.draft.gateway?.run) return record.draft;
+  if (hasEnded(run) && record.keeper) return storedReceipt(run) ?? withoutReceipt(record);
   if (record.keeper === null) return { ...record.draft, outcome: "not_run", changes: [] };
   if (await isAlive(record.keeper)) return storedReceipt(run) ?? { ...replay(record).receipt, ...answerOf(run) };
   try {
@@ -31,6 +34,13 @@ export async function currentReceipt(record: RunRecord): Promise<Receipt> {
     return { ...receipt, warnings: [...receipt.warnings, DISK_FULL] };
   }
   return storedReceipt(run) ?? record.draft;
+}
+
+/** It is not stored, so that the real one can still be put back. */
+function withoutReceipt(record: RunRecord): Receipt {
+  const { run, startedAt } = record.draft;
+  const error = problemOf(damaged(layout.run(run, "receipt")));
+  return replay(record).close({ outcome: "lost", error, ...answerOf(run), changes: null, endedAt: startedAt });
 }
 
 export interface Watch {

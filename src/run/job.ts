@@ -7,12 +7,15 @@ import { createRun } from "../store/runs.ts";
 import { addRun, updateSession } from "../store/sessions.ts";
 import { append } from "../system/files.ts";
 import { isRunning } from "../system/platform/index.ts";
-import { aborted, alarm } from "../system/timing.ts";
+import { stoppedBy } from "../system/stop-signal.ts";
+import { aborted, alarm, withTimeLimit } from "../system/timing.ts";
 import { Approvals } from "./approvals.ts";
 import { isGoing } from "./nesting.ts";
 import { firstRecord } from "./record.ts";
 import { Recorder } from "./recorder.ts";
-import { type RunSpec, settingsOf } from "./spec.ts";
+import type { RunSpec } from "./spec.ts";
+
+const WIND_DOWN_MS = 15_000;
 
 const ORPHANED: Problem = {
   code: "cancelled",
@@ -66,7 +69,7 @@ export class Job {
     updateSession(session.id, { habits: session.habits });
 
     this.recorder = new Recorder(record.draft, this.secrets, () => this.#wake());
-    this.approvals = new Approvals(settingsOf(spec), spec.attended ?? false, this.recorder);
+    this.approvals = new Approvals(spec, this.recorder);
     // A keeper that was there before the parent is outside its tree, so nothing else would end this run with it.
     if (parent) this.#watches.push(setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200));
     if (sealed) this.#watches.push(setInterval(() => isRunning(sealed.caller) || this.stop(ABANDONED), 200));
@@ -92,6 +95,12 @@ export class Job {
         : "The deadline passed while the run was queued in its session.",
       remedy: "Continue the session, or run it again with a longer --timeout.",
     });
+  }
+
+  /** Does a step that must be taken even after a stop, such as finding the changes. It too ends soon after one. */
+  async windDown<T>(step: () => Promise<T>): Promise<T> {
+    const left = this.reason ? 0 : Math.max(0, this.spec.deadline - Date.now());
+    return withTimeLimit(left + WIND_DOWN_MS, undefined, (signal) => stoppedBy(signal, step));
   }
 
   /** The work is over: a deadline or a cancel that comes during the tidying up changes nothing. */

@@ -2,16 +2,16 @@ import type { Receipt } from "../core/receipt.ts";
 import { Secrets } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
 import { answerOf } from "../store/answer.ts";
-import { endRun, replay } from "../store/events.ts";
+import { endRun, hasEnded, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
-import { leaveWorkspace } from "../store/overlaps.ts";
-import { type RunRecord, storedReceipt } from "../store/runs.ts";
+import type { RunRecord } from "../store/runs.ts";
 import { readSession, recordsOf, updateSession } from "../store/sessions.ts";
 import { listFolder, readRecord, readText, remove } from "../system/files.ts";
 import { clearAddress, isAlive } from "../system/lease.ts";
 import { markerOf, platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
-import { changesSince } from "../workspace/snapshot/snapshot.ts";
+import { changesAtLoss } from "./authorship.ts";
+import { closeWorkspace } from "./workspace.ts";
 
 const GRACE_MS = 2000;
 
@@ -24,7 +24,7 @@ export async function recover(session: string, keeper: string): Promise<void> {
   await platform.tree(markerOf(keeper), agent?.root, agent?.foreground).end(GRACE_MS);
   const crash = readText(layout.keeper(session, keeper, "crash.txt"));
   for (const record of recordsOf(session)) {
-    if (record.keeper === keeper && !storedReceipt(record.draft.run)) await recordLoss(record, crash);
+    if (record.keeper === keeper && !hasEnded(record.draft.run)) await recordLoss(record, crash);
   }
   clearKeeper(session, keeper);
 }
@@ -54,9 +54,10 @@ export async function recordLoss(record: RunRecord, crash?: string): Promise<voi
 export async function lossOf(record: RunRecord, crash?: string): Promise<Receipt> {
   const { run, session } = record.draft;
   const progress = replay(record);
-  const { changes, warnings } = await changesSince(layout.run(run, "snapshot"));
+  const { changes, warnings } = await changesAtLoss(record.draft);
   if (changes?.length) warnings.push("The changes are those found when the loss was noticed.");
-  for (const message of [...warnings, ...leaveWorkspace(run)]) progress.add({ type: "warning", message });
+  for (const message of [...warnings, ...(await closeWorkspace(record.draft, changes))])
+    progress.add({ type: "warning", message });
   const verdict = verdictOf({
     code: "keeper_died",
     message: `The run's keeper died before the run ended${crash ? `: ${new Secrets(process.env).hide(crash)}` : "."}`,

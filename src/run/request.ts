@@ -52,6 +52,8 @@ export interface Caller {
 
 /** What a caller may ask for. Each method throws a `forbidden` Failure for what it may not. */
 export interface Grant {
+  /** Whether its runs may change anything, the settings of hosts and of git included. */
+  readonly autonomous: boolean;
   /** The absolute form of a path that the caller named. */
   locate(path: string): string;
   /** Checks a run's permissions, once its session and `config` have filled them in. */

@@ -1,7 +1,9 @@
+import { join, relative } from "node:path";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { checkHostNetwork } from "../system/host.ts";
+import { findSettings } from "../workspace/settings.ts";
 import { interactiveOf } from "./chat/interactive.ts";
 import { LATE } from "./deadline.ts";
 import { fillIn } from "./fill-in.ts";
@@ -28,7 +30,11 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     if (filled.sealed) requireSealable(filled.agent, filled.sealed);
     const mode = filled.chat ? interactiveOf(filled) : DRIVERS[filled.agent.driver];
     program = await probe(filled.agent, limits);
-    return await preflight({ ...filled, program }, mode, limits);
+    const spec = await preflight({ ...filled, program }, mode, limits);
+    if (!caller.grant || caller.grant.autonomous || spec.permissions.edits !== "workspace") return spec;
+    const { scope, cwd } = spec.session;
+    const { elsewhere } = await findSettings(scope, [cwd]);
+    return { ...spec, guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))) };
   } catch (error) {
     return refuseFor({ ...filled, program }, error, caller.signal);
   }

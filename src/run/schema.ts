@@ -1,20 +1,34 @@
+import { runInNewContext } from "node:vm";
 import { Failure, messageOf } from "../core/failure.ts";
 import { type Fields, parseJson, text } from "../core/json.ts";
+import { errorCode } from "../system/files.ts";
 import { loadBundle } from "../system/install.ts";
 
 /** Returns why a value does not fit, or null if it does. */
-export type Validator = (value: unknown) => string | null;
+export type Validator = (value: unknown, limitMs: number) => string | null;
 
 export function compileSchema(schema: Fields): Validator {
   const { $schema, ...body } = schema;
   const ajv = loadBundle<typeof import("./validators.ts")>("validators").validatorFor(text($schema) ?? "");
   try {
     const validate = ajv.compile({ ...body, $async: undefined });
-    return (value) => (validate(value) ? null : ajv.errorsText(validate.errors, { dataVar: "answer" }));
+    const mismatch = (value: unknown): string | null =>
+      validate(value) ? null : ajv.errorsText(validate.errors, { dataVar: "answer" });
+    return (value, limitMs) => within(limitMs, () => mismatch(value));
   } catch (error) {
     throw new Failure("usage", `The schema is not a valid JSON Schema: ${messageOf(error)}`, {
       remedy: "Correct it. It must be whole, with no $ref to another file.",
     });
+  }
+}
+
+/** A pattern can backtrack for hours on a short text, and only `vm` can interrupt that. */
+function within(timeout: number, mismatch: () => string | null): string | null {
+  try {
+    return runInNewContext("mismatch()", { mismatch }, { timeout });
+  } catch (error) {
+    if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    return "checking it took too long. Simplify the schema's patterns.";
   }
 }
 

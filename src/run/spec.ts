@@ -52,6 +52,8 @@ export interface RunSpec extends Readonly<FilledRequest> {
   /** Null if the OS confines nothing. */
   readonly sandboxPolicy: SandboxPolicy | null;
   readonly sealed?: Sealed;
+  /** Set if it may not change the settings of a host or of git. These are the places that their names do not give away. */
+  readonly guarded?: string[];
 }
 
 /** What a run's driver is told of it. */

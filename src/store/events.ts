@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import type { Happening, RunEvent } from "../core/event.ts";
 import { parseJson } from "../core/json.ts";
 import { printable, spelledOut } from "../core/printable.ts";
 import { Progress } from "../core/progress.ts";
 import type { Receipt } from "../core/receipt.ts";
-import { append } from "../system/files.ts";
+import { append, linesFromEnd } from "../system/files.ts";
 import { Tail } from "../system/growing-file.ts";
 import { layout } from "./layout.ts";
 import { type RunRecord, storeReceipt } from "./runs.ts";
@@ -26,6 +27,14 @@ export function replay({ draft }: RunRecord): Progress {
   const progress = new Progress(draft);
   for (const event of readEvents(new Tail(layout.run(draft.run, "events")), { text: false })) progress.add(event);
   return progress;
+}
+
+/** Whether a run has had its receipt, which may have been damaged or deleted since. */
+export function hasEnded(run: string): boolean {
+  if (existsSync(layout.run(run, "receipt"))) return true;
+  const [last = ""] = linesFromEnd(layout.run(run, "events"));
+  // Only the logs of a run that has ended expire.
+  return last.startsWith('{"type":"end"') || !existsSync(layout.run(run, "log"));
 }
 
 /** Stores a run's receipt and closes its logs, unless it has a receipt already. Only then does `write` add to them. */

@@ -24,7 +24,7 @@ const RUN_FILES = {
 export type RunFile = keyof typeof RUN_FILES;
 
 type SessionFile = "session.json" | "runs" | "leases" | "keepers" | "history.md" | WorktreeFile;
-type WorktreeFile = "ledger.json" | "objects" | "byproducts.json";
+type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "making";
 
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
 

@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { Failure } from "../core/failure.ts";
+import type { Shape } from "../core/json.ts";
 import type { Receipt } from "../core/receipt.ts";
-import { append, appendLine, create, linesFromEnd, listFolder, readRecord, replace } from "../system/files.ts";
+import { append, appendLine, create, linesFromEnd, listFolder, replace } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
 import { platform } from "../system/platform/index.ts";
 import { layout } from "./layout.ts";
+import { damaged, type OnDamage, readIfWhole } from "./records.ts";
 
 /** A run's request.json. */
 export interface RunRecord {
@@ -25,6 +27,18 @@ export interface RunRecord {
   draft: Receipt;
 }
 
+const RECEIPT: Shape = {
+  run: "string",
+  session: "string",
+  outcome: "string",
+  startedAt: "string",
+  warnings: "array",
+  agent: { id: "string" },
+  posture: { name: "string" },
+  workspace: { path: "string" },
+};
+const RECORD: Shape = { title: "string", scope: "string", draft: RECEIPT };
+
 export function unusedRunId(): string {
   const id = newId();
   return existsSync(layout.run(id)) ? unusedRunId() : id;
@@ -44,12 +58,19 @@ export function createRun(record: RunRecord, prompt: string): void {
   if (!record.sealed) platform.point(layout.latestLog(), layout.run(run, "log"));
 }
 
+/** Undefined also if it is damaged, which `damageOfRun` tells. */
 export function readRun(id: string): RunRecord | undefined {
-  return readRecord(layout.run(id, "request"));
+  return readIfWhole(layout.run(id, "request"), RECORD);
+}
+
+/** Why a run that did exist cannot be read. One that is only half made has neither a receipt nor a snapshot. */
+export function damageOfRun(id: string): Failure | undefined {
+  const didExist = (["request", "receipt", "snapshot"] as const).some((file) => existsSync(layout.run(id, file)));
+  return didExist && !readRun(id) ? damaged(layout.run(id, "request")) : undefined;
 }
 
 export function storedReceipt(id: string): Receipt | undefined {
-  return readRecord(layout.run(id, "receipt"));
+  return readIfWhole(layout.run(id, "receipt"), RECEIPT);
 }
 
 /** Stores a run's receipt, and returns the one that stands: the first to be written is final. */
@@ -62,20 +83,27 @@ export function storeReceipt(receipt: Receipt): Receipt {
 }
 
 /** Runs, newest first. The cost is that of the runs taken, not of the history. */
-export function* recentRuns(scope?: string): Generator<RunRecord> {
+export function* recentRuns(scope?: string, onDamage?: OnDamage): Generator<RunRecord> {
   for (const line of linesFromEnd(layout.history(scope))) {
-    const record = readRun(line.split(" ", 1)[0] ?? "");
+    const id = line.split(" ", 1)[0] || "-";
+    const record = readRun(id);
+    const damage = record || !onDamage ? undefined : damageOfRun(id);
     if (record) yield record;
+    else if (damage) onDamage?.(damage);
   }
 }
 
 /** The run with this id or unique prefix; or, for `last`, the newest one in `scope`. */
 export function findRun(reference: string, scope: string): RunRecord {
-  const [record] =
-    reference === "last" ? recentRuns(scope) : [readRun(matchId(reference, layout.runs(), "run") ?? "-")];
+  const id = reference === "last" ? "-" : (matchId(reference, layout.runs(), "run") ?? "-");
+  // The run before a damaged one must not stand in for it.
+  const refuse = (damage: Failure): never => {
+    throw damage;
+  };
+  const [record] = reference === "last" ? recentRuns(scope, refuse) : [readRun(id)];
   if (record) return record;
   const message = reference === "last" ? `There is no run yet in ${scope}.` : `There is no run "${reference}".`;
-  throw new Failure("not_found", message, { remedy: "`errand runs` lists them." });
+  throw damageOfRun(id) ?? new Failure("not_found", message, { remedy: "`errand runs` lists them." });
 }
 
 /** The one id in `folder` that starts with `prefix`, if any. */

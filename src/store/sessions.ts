@@ -1,7 +1,13 @@
 import { existsSync } from "node:fs";
-import { appendLine, create, listFolder, readRecord, readText, remove, replace } from "../system/files.ts";
+import type { Failure } from "../core/failure.ts";
+import type { Shape } from "../core/json.ts";
+import { appendLine, create, listFolder, readText, remove, removeForeign, replace } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
+import { platform } from "../system/platform/index.ts";
+import type { Root } from "../system/platform/platform.ts";
+import { replaceAndSync } from "../system/sync.ts";
 import { layout } from "./layout.ts";
+import { damaged, type OnDamage, readIfWhole } from "./records.ts";
 import { findRun, matchId, type RunRecord, readRun } from "./runs.ts";
 import type { SessionDefaults } from "./session-defaults.ts";
 
@@ -22,7 +28,17 @@ export interface Session {
   conversation: string | null;
   habits: SessionDefaults;
   createdAt: string;
+  /** The process that made it. Once that is gone, a session with no run will never get one. */
+  creator?: Root;
 }
+
+const SESSION: Shape = {
+  id: "string",
+  scope: "string",
+  cwd: "string",
+  createdAt: "string",
+  habits: { addDirs: "array" },
+};
 
 /** The scope in which every conversation can be found, whatever its folder. */
 export const EVERYWHERE = "";
@@ -35,17 +51,29 @@ export function unusedSessionId(): string {
   return existsSync(layout.session(id)) ? unusedSessionId() : id;
 }
 
+/** Undefined also if it is damaged, which `damageOfSession` tells. */
 export function readSession(id: string): Session | undefined {
-  return readRecord(layout.session(id, "session.json"));
+  return readIfWhole(layout.session(id, "session.json"), SESSION);
 }
 
-export function allSessions(): Session[] {
-  return listFolder(layout.sessions()).flatMap((id) => readSession(id) ?? []);
+/** Why a session that did exist cannot be read. */
+export function damageOfSession(id: string): Failure | undefined {
+  const didExist = (["session.json", "runs"] as const).some((file) => existsSync(layout.session(id, file)));
+  return didExist && !readSession(id) ? damaged(layout.session(id, "session.json")) : undefined;
+}
+
+export function allSessions(onDamage?: OnDamage): Session[] {
+  return listFolder(layout.sessions()).flatMap((id) => {
+    const session = readSession(id);
+    const damage = session ? undefined : damageOfSession(id);
+    if (damage) onDamage?.(damage);
+    return session ?? [];
+  });
 }
 
 /** Stores a new session. False if another caller has just taken its name. */
 export function createSession(session: Session): boolean {
-  replace(layout.session(session.id, "session.json"), JSON.stringify(session));
+  writeSession({ ...session, creator: platform.identify(process.pid) });
   const pointer = session.name === null ? undefined : layout.sessionName(session.scope, session.name);
   if (pointer && !create(pointer, session.id)) {
     if (follow(pointer)) {
@@ -62,25 +90,38 @@ export function createSession(session: Session): boolean {
 export function updateSession(id: string, change: Partial<Session>): void {
   const session = readSession(id);
   if (!session) return;
-  replace(layout.session(id, "session.json"), JSON.stringify({ ...session, ...change }));
+  writeSession({ ...session, ...change });
   for (const pointer of pointersTo({ conversation: null, ...change, scope: session.scope })) replace(pointer, id);
 }
 
-export function removeSession({ id, scope, name, conversation }: Session): void {
-  const pointers = [name && layout.sessionName(scope, name), ...pointersTo({ scope, conversation })];
+/** The pointers of a damaged session stay, and lead nowhere. */
+export function removeSession(id: string): void {
+  const session = readSession(id);
+  const pointers = session
+    ? [session.name && layout.sessionName(session.scope, session.name), ...pointersTo(session)]
+    : [];
   for (const pointer of pointers) if (pointer && readText(pointer) === id) remove(pointer);
-  remove(layout.session(id));
+  removeForeign(layout.session(id));
 }
 
-/** The session with this name in `scope`, or this id, or that of this run. */
-export function findSession(reference: string, scope: string): Session | undefined {
-  if (reference === "last") return readSession(findRun(reference, scope).draft.session);
-  const named = follow(layout.sessionName(scope, reference));
+/** The id of the session with this name in `scope`, or this id, or that of this run. It may be damaged. */
+export function findSessionId(reference: string, scope: string): string | undefined {
+  const known = (id = "-"): string | undefined => (readSession(id) || damageOfSession(id) ? id : undefined);
+  if (reference === "last") return known(findRun(reference, scope).draft.session);
+  const named = known(readText(layout.sessionName(scope, reference)) || "-");
   if (named || reference.length < SHORTEST_PREFIX) return named;
   return (
-    readSession(matchId(reference, layout.sessions(), "session") ?? "-") ??
-    readSession(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session ?? "-")
+    known(matchId(reference, layout.sessions(), "session")) ??
+    known(readRun(matchId(reference, layout.runs(), "run") ?? "-")?.draft.session)
   );
+}
+
+/** Like `findSessionId`. A damaged session throws, so that no new one takes its name. */
+export function findSession(reference: string, scope: string): Session | undefined {
+  const id = findSessionId(reference, scope) ?? "-";
+  const damage = damageOfSession(id);
+  if (damage) throw damage;
+  return readSession(id);
 }
 
 export function sessionOfConversation(conversation: string, scope: string): Session | undefined {
@@ -101,6 +142,11 @@ export function runsOf(session: string): string[] {
 /** Those of a session's runs that have not been pruned, oldest first. */
 export function recordsOf(session: string): RunRecord[] {
   return runsOf(session).flatMap((run) => readRun(run) ?? []);
+}
+
+function writeSession(session: Session): void {
+  const write = session.worktree ? replaceAndSync : replace;
+  write(layout.session(session.id, "session.json"), JSON.stringify(session));
 }
 
 function pointersTo({ scope, conversation }: Pick<Session, "scope" | "conversation">): string[] {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
@@ -34,11 +35,24 @@ export function remove(path: string): void {
   retryOnFileLock(() => fs.rmSync(path, { recursive: true, force: true }));
 }
 
+/** Removes a folder that other programs have filled. Go's module cache, for one, is read-only. */
+export function removeForeign(folder: string): void {
+  try {
+    remove(folder);
+  } catch (error) {
+    if (process.platform === "win32") throw error;
+    // Unlike Node, these reach paths of any length.
+    spawnSync("chmod", ["-R", "u+rwX", folder]);
+    spawnSync("rm", ["-rf", folder]);
+    remove(folder);
+  }
+}
+
 export function readText(path: string): string | undefined {
   return ifPresent(() => retryOnFileLock(() => fs.readFileSync(path, "utf8")));
 }
 
-/** A record that errand wrote. One that a power cut left empty reads as missing. */
+/** A record that errand can do without. One that a power cut left empty reads as missing. */
 export function readRecord<T>(path: string): T | undefined {
   return parseJson(readText(path) ?? "") as T | undefined;
 }
@@ -55,9 +69,9 @@ export function appendLine(path: string, line: string): void {
   append(path, `${isTorn ? "\n" : ""}${line}\n`);
 }
 
-/** Writes a file whole, replacing any that is there. */
-export function replace(path: string, content: string | Buffer): void {
-  const source = draft(path, content);
+/** Writes a file whole, replacing any that is there. With `flush`, its content is on the disk before it has its name. */
+export function replace(path: string, content: string | Buffer, flush = false): void {
+  const source = draft(path, content, flush);
   retryOnFileLock(() => fs.renameSync(source, path));
 }
 
@@ -75,11 +89,11 @@ export function create(path: string, content: string): boolean {
   }
 }
 
-function draft(path: string, content: string | Buffer): string {
+function draft(path: string, content: string | Buffer, flush = false): string {
   const name = `${path}.${newId()}.tmp`;
   makeFolder(dirname(path));
   try {
-    fs.writeFileSync(name, content, { mode: 0o600 });
+    fs.writeFileSync(name, content, { mode: 0o600, flush });
   } catch (error) {
     remove(name);
     throw error;

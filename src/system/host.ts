@@ -28,6 +28,9 @@ export function explainDenial(error: unknown): unknown {
 // What a host tells its own shell about itself. An agent that inherited these would take itself for part of that host.
 const HOST_MARKERS =
   /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_CODE_(SESSION_ID|CHILD_SESSION|ENTRYPOINT|MESSAGING_(SOCKET|TOKEN))|AI_AGENT|AGENT|OPENCODE|OPENCODE_PID|PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|MODEL)|CODEX_(THREAD_ID|PERMISSION_PROFILE))$/;
+// git sets these for a hook or an alias. With them, the agent's git would work on the caller's tree and index.
+const GIT_PLACES =
+  /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|(INTERNAL_SUPER_)?PREFIX|CONFIG)$/;
 // These differ from one call to the next, and would needlessly restart a warm agent.
 const PASSING = /^(_|PWD|OLDPWD|SHLVL|DEADLINE_EPOCH)$/;
 
@@ -35,7 +38,7 @@ const PASSING = /^(_|PWD|OLDPWD|SHLVL|DEADLINE_EPOCH)$/;
 export function agentEnvironment(env: Readonly<Record<string, string | undefined>>): Record<string, string> {
   const kept = Object.entries(process.platform === "win32" ? withUsualNames(env) : env).filter(
     (entry): entry is [string, string] =>
-      entry[1] !== undefined && !HOST_MARKERS.test(entry[0]) && !PASSING.test(entry[0]),
+      entry[1] !== undefined && ![HOST_MARKERS, GIT_PLACES, PASSING].some((names) => names.test(entry[0])),
   );
   return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -5,6 +5,7 @@ import { stateFolder } from "./home.ts";
 import { digest, newId } from "./ids.ts";
 import { addressOf, clearAddress, isAlive, takeLease } from "./lease.ts";
 import { listen } from "./socket.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 /** Does `work` while no other process holds the lock for `path`. It is a lease, so a holder that is killed frees it. */
 export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
@@ -16,7 +17,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>): Promise
     // At once: until it has the lease, nothing else names this address.
     append(join(queue, id), "");
     await listening;
-    while (!(await takeLease(folder, id))) await sleep(10 + Math.random() * 30);
+    while (!(await takeLease(folder, id))) await sleep(10 + Math.random() * 30, null, { signal: stopSignal() });
     await clearKilled(queue, id);
     return await work();
   } finally {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fromBytes, tryGit } from "./git.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 /** A work tree, and where its repository keeps its parts. */
 export interface Repository {
@@ -18,7 +19,7 @@ export async function repositoryAt(root: string): Promise<Repository | undefined
   const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
   const reply = await tryGit(["rev-parse", "--path-format=absolute", ...questions, "--verify", "--quiet", "HEAD"], {
     cwd: root,
-  }).catch(() => undefined);
+  }).catch((error) => (stopSignal()?.aborted ? Promise.reject(error) : undefined));
   const [top, gitDir, commonDir, objectFormat, head] = fromBytes(reply?.stdout ?? "").split("\n");
   if (!top || join(top) !== root || !gitDir || !commonDir || !objectFormat) return undefined;
   return { root, gitDir, commonDir, objectFormat, head: head || undefined };

@@ -1,12 +1,13 @@
-import { accessSync, constants, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import { accessSync, constants, cpSync, existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Failure } from "../core/failure.ts";
-import { makeFolder, remove } from "../system/files.ts";
-import { commitArguments, configured, git, tryGit } from "../system/git.ts";
+import { makeFolder, removeForeign } from "../system/files.ts";
+import { commitArguments, configured, fromBytes, git, items, tryGit } from "../system/git.ts";
 import { withLock } from "../system/lock.ts";
+import { isInside } from "../system/paths.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
+import { stoppedBy } from "../system/stop-signal.ts";
 import { withPrivateGitDir } from "./private-git-dir.ts";
-import { keepAdditions } from "./trees.ts";
 
 export interface CheckoutOptions {
   repository: Repository;
@@ -41,23 +42,35 @@ export async function checkout(tree: string, { repository, folder, objects }: Ch
   const root = realpathSync.native(folder);
   const dispose = (): Promise<void> => removeCheckout(root, repository);
   try {
+    const linked = await repositoryAt(root);
+    // git-crypt looks for its keys in each worktree's own git folder, and git cannot read a file without them.
+    const keys = join(repository.gitDir, "git-crypt");
+    if (linked && existsSync(keys)) cpSync(keys, join(linked.gitDir, "git-crypt"), { recursive: true });
     await git([...PARALLEL, "read-tree", "--reset", "-u", "--no-recurse-submodules", head], { cwd: root });
-    await withPrivateGitDir({ root, repository: await repositoryAt(root), objects }, async (own) => {
-      await own.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", head, tree]);
-      if (objects) await keepAdditions(own, head, tree);
-    });
+    await withPrivateGitDir({ root, repository: linked, objects }, (own) =>
+      own.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", head, tree]),
+    );
   } catch (error) {
-    await dispose();
+    await stoppedBy(undefined, dispose);
     throw error;
   }
   return { root, dispose };
 }
 
 /** Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged. */
-export async function removeCheckout(root: string, repository: Repository | undefined): Promise<void> {
-  remove(root);
+export async function removeCheckout(root: string, repository?: Pick<Repository, "root" | "commonDir">): Promise<void> {
+  removeForeign(root);
   if (!repository) return;
-  await withLock(repository.commonDir, () => tryGit(["worktree", "remove", "--force", root], { cwd: repository.root }));
+  const cwd = repository.root;
+  await withLock(repository.commonDir, async () => {
+    const listing = items((await tryGit(["worktree", "list", "--porcelain", "-z"], { cwd })).stdout);
+    const inside = listing
+      .flatMap((line) => /^worktree (.*)/s.exec(fromBytes(line))?.[1] ?? [])
+      .filter((path) => isInside(path, root));
+    // The agent may have added worktrees of its own in there, or locked this one.
+    for (const path of new Set([root, ...inside]))
+      await tryGit(["worktree", "remove", "--force", "--force", path], { cwd });
+  });
 }
 
 /** A worktree cannot be added without a commit. */

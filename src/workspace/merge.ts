@@ -1,5 +1,5 @@
 import { Failure } from "../core/failure.ts";
-import { commitArguments, fromBytes, items } from "../system/git.ts";
+import { commitArguments, fromBytes, gitFailed, items } from "../system/git.ts";
 import type { PrivateGitDir } from "./private-git-dir.ts";
 
 /** The merged tree, or the files that conflict. Their names are bytes. */
@@ -17,6 +17,7 @@ export async function merge(git: PrivateGitDir, base: string, ours: string, thei
   const { code, stdout, stderr } = await git.tryRun(["merge-tree", ...flags, ...sides]);
   const [tree, ...conflicts] = items(stdout);
   if (tree) return code === 0 ? { tree } : { conflicts };
+  if (code !== 129 && !stderr.includes("usage:")) throw gitFailed(fromBytes(stderr).trim());
   throw new Failure("unsupported", `git could not merge: ${fromBytes(stderr).split("\n", 1)[0]}`, {
     remedy: "Merging needs git 2.38 or later.",
   });

@@ -1,8 +1,8 @@
-import { constants, copyFileSync, existsSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { layout } from "../store/layout.ts";
 import type { Captured } from "../system/child.ts";
-import { ifPresent, listFolder, makeFolder, remove, replace } from "../system/files.ts";
+import { ifPresent, listFolder, makeFolder, readText, remove, replace } from "../system/files.ts";
 import { configured, type GitOptions, git, gitEnvironment, itemized, tryGit } from "../system/git.ts";
 import { newId } from "../system/ids.ts";
 import type { Repository } from "../system/repository.ts";
@@ -17,10 +17,14 @@ export interface Staging {
 export interface Source {
   root: string;
   /** Undefined for a folder that is no repository. */
-  repository: Repository | undefined;
+  repository?: Repository | undefined;
   /** Undefined if they need not outlast the private directory. */
-  objects: string | undefined;
+  objects?: string | undefined;
+  /** The format of those objects, where no repository says it. */
+  objectFormat?: string;
 }
+
+const NO_HEAD = "ref: refs/heads/none";
 
 // Given on the command line, to outrank the repository's config, which the private one includes.
 const SETTINGS = configured(
@@ -33,18 +37,16 @@ const SETTINGS = configured(
   "core.checkStat=default",
   "core.safecrlf=false",
   "core.fsync=none",
+  "core.looseCompression=0",
   "merge.default=text",
   "merge.directoryRenames=false",
 );
 
 /** Lends `work` a private git directory that lasts only as long as it does. */
-export async function withPrivateGitDir<T>(
-  { root, repository, objects }: Source,
-  work: (git: PrivateGitDir) => Promise<T>,
-): Promise<T> {
+export async function withPrivateGitDir<T>(source: Source, work: (git: PrivateGitDir) => Promise<T>): Promise<T> {
   const store = layout.temporary(newId());
   try {
-    return await work(PrivateGitDir.create(store, root, repository, objects));
+    return await work(PrivateGitDir.create(store, source));
   } finally {
     remove(store);
   }
@@ -68,18 +70,19 @@ export class PrivateGitDir {
   }
 
   /** Makes one in `store`, with a copy of the repository's index. `git init` would bring the user's templates. */
-  static create(store: string, root: string, repository?: Repository, objects = join(store, "objects")): PrivateGitDir {
+  static create(store: string, source: Source): PrivateGitDir {
+    const { root, repository, objects = join(store, "objects") } = source;
+    const { objectFormat = "sha1" } = repository ?? source;
     for (const folder of [join(objects, "info"), join(store, "refs"), join(store, "info")]) makeFolder(folder);
     const write = (file: string, content: string): void => writeFileSync(join(store, file), content, { mode: 0o600 });
-    write("HEAD", `${repository?.head ?? "ref: refs/heads/none"}\n`);
+    write("HEAD", `${repository?.head ?? NO_HEAD}\n`);
     // This file outranks every .gitattributes. A filter or merge driver is a program, and may be the agent's.
     write("info/attributes", repository ? "* -filter !merge\n" : "* -filter !merge -text\n");
+    const included = repository ? `[include]\npath = ${JSON.stringify(join(repository.commonDir, "config"))}\n` : "";
+    write("config", `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${objectFormat}\n${included}`);
     if (repository) {
-      const { gitDir, commonDir, objectFormat } = repository;
-      const format = `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${objectFormat}\n`;
-      write("config", `${format}[include]\npath = ${JSON.stringify(join(commonDir, "config"))}\n`);
-      const alternates = join(objects, "info", "alternates");
-      if (!existsSync(alternates)) replace(alternates, `${join(commonDir, "objects")}\n`);
+      const { gitDir, commonDir } = repository;
+      borrow(objects, join(commonDir, "objects"));
       copy(join(commonDir, "info", "exclude"), join(store, "info", "exclude"));
       for (const file of listFolder(gitDir).filter((name) => name === "index" || name.startsWith("sharedindex."))) {
         copy(join(gitDir, file), join(store, file));
@@ -99,8 +102,13 @@ export class PrivateGitDir {
     return git([...SETTINGS, ...args], { ...this.#place(), input });
   }
 
-  tryRun(args: readonly string[], signal?: AbortSignal): Promise<Captured> {
-    return tryGit([...SETTINGS, ...args], { ...this.#place(), signal });
+  tryRun(args: readonly string[]): Promise<Captured> {
+    return tryGit([...SETTINGS, ...args], this.#place());
+  }
+
+  /** For when the repository no longer has that commit. Only the speed of a status depends on it. */
+  forgetHead(): void {
+    replace(join(this.#store, "HEAD"), `${NO_HEAD}\n`);
   }
 
   async updateIndex(flags: readonly string[], names: readonly string[]): Promise<void> {
@@ -109,7 +117,8 @@ export class PrivateGitDir {
 
   async stage({ present, gone }: Staging): Promise<void> {
     await this.updateIndex(["--add", "--remove", "--replace"], present);
-    await this.updateIndex(["--force-remove"], gone);
+    // From the end, or git moves the whole index up for each.
+    await this.updateIndex(["--force-remove"], gone.toReversed());
   }
 
   async writeTree(): Promise<string> {
@@ -127,6 +136,13 @@ export class PrivateGitDir {
     };
     return { cwd: this.root, env };
   }
+}
+
+/** Lets one folder of objects read another. Earlier ones stay listed: they may be a submodule's. */
+export function borrow(objects: string, lender: string): void {
+  const file = join(objects, "info", "alternates");
+  const lenders = (readText(file) ?? "").split("\n").filter(Boolean);
+  if (!lenders.includes(lender)) replace(file, `${[...lenders, lender].join("\n")}\n`);
 }
 
 /** Keeps the file's time: by its index's time, git knows which same-size edits it cannot rule out. */

@@ -1,4 +1,6 @@
 import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
+import { posix } from "node:path";
+import { Failure } from "../core/failure.ts";
 import type { Change } from "../core/receipt.ts";
 import { toBytes } from "../system/git.ts";
 
@@ -14,10 +16,31 @@ export function onDisk(root: string, name: string): Buffer {
 
 export function statOf(root: string, name: string): Stats | undefined {
   try {
-    return lstatSync(onDisk(root, name));
+    return lstatSync(onDisk(root, name), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
+}
+
+/** Those of `names` that are files or links, and are reached through no link. */
+export function filesAmong(root: string, names: Iterable<string>): Map<string, Stats> {
+  const isFolder = folderTest(root);
+  const files = new Map<string, Stats>();
+  for (const name of names) {
+    const stats = isFolder(posix.dirname(name)) ? statOf(root, name) : undefined;
+    if (stats && !stats.isDirectory()) files.set(name, stats);
+  }
+  return files;
+}
+
+/** Tells real folders, with no link on the way to them. It looks at each only once. */
+export function folderTest(root: string): (folder: string) => boolean {
+  const known = new Map([[".", true]]);
+  return function isFolder(folder: string): boolean {
+    if (!known.has(folder))
+      known.set(folder, isFolder(posix.dirname(folder)) && statOf(root, folder)?.isDirectory() === true);
+    return known.get(folder) ?? false;
+  };
 }
 
 export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
@@ -63,7 +86,9 @@ export function walk(root: string, skipped: string | undefined, start = ""): Map
       if (stats?.isDirectory()) folders.push(`${name}/`);
       else if (stats) files.set(name, stats);
       if (files.size + folders.length > MOST_ENTRIES)
-        throw new Error(`it is not a git repository, and holds over ${MOST_ENTRIES} files`);
+        throw new Failure("unsupported", `${root} holds over ${MOST_ENTRIES} files that git does not track`, {
+          remedy: "Work in a smaller folder, or have git ignore what is generated.",
+        });
     }
   }
   return files;

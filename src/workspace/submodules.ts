@@ -4,14 +4,14 @@ import type { Change } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import { fromBytes } from "../system/git.ts";
 import { repositoryAt } from "../system/repository.ts";
-import { readApplyState } from "./apply-state.ts";
+import { worktreeState } from "./live-tree.ts";
 import { withPrivateGitDir } from "./private-git-dir.ts";
 import { statOf, walk } from "./stamps.ts";
 import { specialEntries, statusOf } from "./status.ts";
 
-/** The work inside a worktree's submodules. No patch of the repository around them can carry it, so it exists only there. */
+/** The work in those of a worktree's submodules that the user has not checked out. `apply` has nowhere to put it. */
 export async function submoduleWork(session: string): Promise<Change[]> {
-  const state = readApplyState(layout.session(session, "ledger.json"));
+  const state = worktreeState(session);
   if (!state || !existsSync(layout.worktree(session))) return [];
   const root = realpathSync.native(layout.worktree(session));
   const names = await workIn(root, state.base, layout.session(session, "objects"), true);

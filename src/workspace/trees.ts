@@ -1,20 +1,24 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Change } from "../core/receipt.ts";
-import { makeFolder } from "../system/files.ts";
-import { fromBytes, items } from "../system/git.ts";
+import { fromBytes, itemized, items } from "../system/git.ts";
 import type { PrivateGitDir } from "./private-git-dir.ts";
-import { statOf } from "./stamps.ts";
+import { filesAmong } from "./stamps.ts";
 
-/** One file to write or delete. */
-export interface Step {
+/** One path in a tree. Its name is bytes. */
+export interface Entry {
   name: string;
-  existed: boolean;
-  exists: boolean;
+  mode: string;
+  id: string;
 }
 
-const ABSENT = "000000";
-const SUBMODULE = "160000";
+/** A path that is not the same in two trees. Where one lacks it, its mode there is ABSENT. */
+export interface Difference {
+  name: string;
+  before: Entry;
+  after: Entry;
+}
+
+export const ABSENT = "000000";
+export const SUBMODULE = "160000";
 
 /** The files that differ between two trees, with renames and line counts. Their paths are still bytes. */
 export async function compareTrees(git: PrivateGitDir, before: string, after: string): Promise<Change[]> {
@@ -39,29 +43,58 @@ export async function compareTrees(git: PrivateGitDir, before: string, after: st
   return changes;
 }
 
-export async function stepsBetween(git: PrivateGitDir, before: string, after: string): Promise<Step[]> {
-  return (await differences(git, before, after))
-    .filter(({ modes }) => !modes.includes(SUBMODULE))
-    .map(({ name, modes: [old, mode] }) => ({ name, existed: old !== ABSENT, exists: mode !== ABSENT }));
+/** The files that differ between two trees. It reads no file's content. */
+export async function differences(git: PrivateGitDir, before: string, after: string): Promise<Difference[]> {
+  const found = await rawDiff(git, ["diff-tree", "-r", before, after]);
+  return found.filter(({ before, after }) => hasObject(before) || hasObject(after));
 }
 
-/** `tree`, with the named files as they are on disk. */
-export async function overlaid(git: PrivateGitDir, tree: string, names: readonly string[]): Promise<string> {
-  const isFile = (name: string): boolean => statOf(git.root, name)?.isDirectory() === false;
+/** The output of one of git's diff commands. */
+export async function rawDiff(git: PrivateGitDir, [command = "", ...args]: string[]): Promise<Difference[]> {
+  const output = items(await git.run([command, "-z", "--raw", "--no-renames", ...args]));
+  return output.flatMap((header, index) => {
+    if (index % 2 === 1) return [];
+    const name = output[index + 1] ?? "";
+    const [oldMode = "", mode = "", oldId = "", id = ""] = header.slice(1).split(" ");
+    return [{ name, before: { name, mode: oldMode, id: oldId }, after: { name, mode, id } }];
+  });
+}
+
+/** Whether an entry has an object of this repository's. */
+export function hasObject({ mode }: Entry): boolean {
+  return mode !== ABSENT && mode !== SUBMODULE;
+}
+
+/** `tree` with these entries put in or, where they are absent, taken out. It is left in the index. */
+export async function withEntries(git: PrivateGitDir, tree: string, entries: readonly Entry[]): Promise<string> {
   await git.run(["read-tree", tree]);
-  await git.stage({ present: names.filter(isFile), gone: names.filter((name) => !isFile(name)) });
+  const lines = entries.map(({ name, mode, id }) => `${mode} ${id}\t${name}`);
+  await git.run(["update-index", "-z", "--index-info"], itemized(lines));
   return git.writeTree();
 }
 
-/** Copies what `after` has and `before` lacks into errand's own objects, where no `git gc` of the user's can drop it. */
-export async function keepAdditions(git: PrivateGitDir, before: string, after: string): Promise<void> {
-  const added = (await differences(git, before, after, "-t")).flatMap(({ modes: [, mode], ids: [, id] }) =>
-    id && mode !== ABSENT && mode !== SUBMODULE ? [id] : [],
-  );
-  const borrowed = [after, ...added].filter((id) => !existsSync(join(git.objects, id.slice(0, 2), id.slice(2))));
-  if (borrowed.length === 0) return;
-  makeFolder(join(git.objects, "pack"));
-  await git.run(["pack-objects", "--quiet", join(git.objects, "pack", "pack")], `${borrowed.join("\n")}\n`);
+/** A tree of these files alone. It is left in the index. */
+export function treeOfEntries(git: PrivateGitDir, entries: readonly Entry[]): Promise<string> {
+  return withEntries(git, "--empty", entries.filter(hasObject));
+}
+
+/** Brings the named files in the index up to date with the disk, and returns its tree. */
+export async function withFilesOnDisk(git: PrivateGitDir, names: readonly string[]): Promise<string> {
+  const files = filesAmong(git.root, names);
+  await git.stage({ present: [...files.keys()], gone: names.filter((name) => !files.has(name)) });
+  return git.writeTree();
+}
+
+export async function indexEntries(git: PrivateGitDir): Promise<Entry[]> {
+  return items(await git.run(["ls-files", "-z", "--stage"])).map((line) => {
+    const [mode = "", id = ""] = line.split(" ", 2);
+    return { name: line.slice(line.indexOf("\t") + 1), mode, id };
+  });
+}
+
+/** A commit, or the empty tree for a repository that has none. */
+export async function commitOrNothing(git: PrivateGitDir, commit: string | undefined): Promise<string> {
+  return commit ?? (await git.run(["hash-object", "-t", "tree", "--stdin"])).trim();
 }
 
 /** Every path that some changes touch, both ends of a rename included. */
@@ -77,18 +110,4 @@ export function decoded(changes: readonly Change[], prefix: string): Change[] {
     path: place(change.path),
     ...(change.from && { from: place(change.from) }),
   }));
-}
-
-async function differences(
-  git: PrivateGitDir,
-  before: string,
-  after: string,
-  ...flags: string[]
-): Promise<{ name: string; modes: string[]; ids: string[] }[]> {
-  const output = items(await git.run(["diff-tree", "-r", "-z", "--raw", "--no-renames", ...flags, before, after]));
-  return output.flatMap((header, index) => {
-    if (index % 2 === 1) return [];
-    const parts = header.slice(1).split(" ");
-    return [{ name: output[index + 1] ?? "", modes: parts.slice(0, 2), ids: parts.slice(2, 4) }];
-  });
 }

@@ -1,21 +1,23 @@
-import { constants, cpSync, existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Failure } from "../core/failure.ts";
 import type { Change, Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import type { Session } from "../store/sessions.ts";
-import { makeFolder, readText } from "../system/files.ts";
+import { makeFolder, remove, replace } from "../system/files.ts";
+import { fromBytes } from "../system/git.ts";
 import { destinationOf } from "../system/paths.ts";
-import { repositoryAt } from "../system/repository.ts";
-import { type ApplyState, readApplyState, writeApplyState } from "./apply-state.ts";
+import { type Repository, repositoryAt } from "../system/repository.ts";
+import { writeApplyState } from "./apply-state.ts";
 import { checkout, removeCheckout } from "./checkout.ts";
-import { liveTree, pending } from "./live-tree.ts";
+import { bringAlong, type Roots, redirect } from "./copies.ts";
+import { identityOf } from "./destination.ts";
+import { keepDifference } from "./keep.ts";
+import { pending, worktreeState, writeTip } from "./live-tree.ts";
 import { type PrivateGitDir, withPrivateGitDir } from "./private-git-dir.ts";
-import { stateInside } from "./snapshot/site.ts";
-import { isReadable, statOf } from "./stamps.ts";
-import { fullStatusOf } from "./status.ts";
 import { submoduleWork } from "./submodules.ts";
-import { decoded } from "./trees.ts";
+import { commitOrNothing, decoded, differences, withFilesOnDisk } from "./trees.ts";
+import { imitate, recordUserFiles } from "./user-files.ts";
 
 /** Where a session's agent works: in the user's folder, or at the same place in the session's worktree. */
 export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["workspace"] {
@@ -37,69 +39,74 @@ export function needsRepository(folder: string): Failure {
 export async function ensureWorktree(session: Session, copies: readonly string[]): Promise<void> {
   if (!session.worktree) return;
   const { path, root } = workspaceOf(session);
-  const stateFile = layout.session(session.id, "ledger.json");
-  if (readApplyState(stateFile)) {
+  if (worktreeState(session.id)) {
     if (existsSync(root)) return;
     throw new Failure("not_found", `The session's worktree ${root} has been deleted.`, {
-      remedy: "Start a new session.",
+      remedy: "Start a new session. `errand apply` still has the work that was recorded.",
     });
   }
   const repository = await repositoryAt(session.scope);
   if (!repository) throw needsRepository(session.scope);
-  // The state is written last, so a folder without one is what a killed keeper left.
-  if (existsSync(root)) await removeWorktree(session);
+  // What a killed keeper left half made.
+  if (existsSync(root)) await removeCheckout(root, repository);
+  replace(layout.session(session.id, "making"), "");
 
   const objects = layout.session(session.id, "objects");
-  const tree = await withPrivateGitDir({ root: session.scope, repository, objects }, wholeTree);
+  const { tree, inner } = await recordUserFiles(repository, objects);
+  const roots = { user: session.scope, copy: root };
   await checkout(tree, { repository, folder: root, objects });
+  for (const each of inner) await imitate(each, join(root, relative(session.scope, each.root)));
   makeFolder(path);
-  for (const name of copies) bringAlong(join(session.scope, name), join(root, name));
+  for (const name of copies) await bringAlong(name, roots);
+  const base = await withPrivateGitDir({ root, repository, objects }, (git) =>
+    withLinksRedirected(git, repository, tree, roots),
+  );
 
-  const state: ApplyState = {
+  writeTip(session.id, base);
+  writeApplyState(layout.session(session.id, "ledger.json"), {
     version: 1,
     root: session.scope,
     prefix: "",
     plain: false,
+    identity: identityOf(repository.commonDir),
+    head: repository.head,
     objects: "objects",
-    base: tree,
+    base,
     tip: null,
     applied: [],
-  };
-  // errand runs no filter when it reads files, so a filtered checkout would read as changed.
-  if (readText(join(root, ".gitattributes"))?.includes("filter=")) state.base = await liveTree(session, state);
-  writeApplyState(stateFile, state);
+  });
+  remove(layout.session(session.id, "making"));
 }
 
 /** All that would be lost with a session's worktree. */
-export async function unappliedChanges(session: Session): Promise<Change[]> {
-  return [...decoded(await pending(session), ""), ...(await submoduleWork(session.id))];
+export async function unappliedChanges(session: string): Promise<Change[]> {
+  return [...decoded(await pending(session), ""), ...(await submoduleWork(session))];
 }
 
-/** Deletes a worktree, whatever is in it, and git's note of it. */
-export async function removeWorktree(session: Session): Promise<void> {
-  if (!session.worktree) return;
-  await removeCheckout(workspaceOf(session).root, await repositoryAt(session.scope));
+/** Deletes a session's worktree, whatever is in it, and git's note of it. `scope` is unknown if its record is damaged. */
+export async function removeWorktree(session: string, scope: string | undefined): Promise<void> {
+  const root = destinationOf(layout.worktree(session)) ?? layout.worktree(session);
+  // Its own link still leads to the repository if the linked worktree that it was made from is gone.
+  const { commonDir } = (await repositoryAt(root)) ?? {};
+  const repository = scope === undefined ? undefined : await repositoryAt(scope);
+  await removeCheckout(root, repository ?? (commonDir ? { root: commonDir, commonDir } : undefined));
 }
 
-/** A work tree as it is now, large files included. */
-async function wholeTree(git: PrivateGitDir): Promise<string> {
-  const { present, gone, unread } = await fullStatusOf(git, stateInside(git.root));
-  const large = [...unread.keys()].filter((name) => {
-    const stats = statOf(git.root, name);
-    return stats && isReadable(git.root, name, stats);
-  });
-  await git.stage({ present: [...present, ...large], gone });
-  return git.writeTree();
-}
-
-/** A copy, never a link: the agent's `npm install` must not reach the user's node_modules. */
-function bringAlong(from: string, to: string): void {
-  if (!lstatSync(from, { throwIfNoEntry: false })) return;
-  cpSync(from, to, {
-    recursive: true,
-    force: false,
-    verbatimSymlinks: true,
-    preserveTimestamps: true,
-    mode: constants.COPYFILE_FICLONE,
-  });
+/** Uncommitted links are copies too. A committed one is part of the project, and stays as it is. */
+async function withLinksRedirected(
+  git: PrivateGitDir,
+  { head }: Repository,
+  tree: string,
+  roots: Roots,
+): Promise<string> {
+  const found = await differences(git, await commitOrNothing(git, head), tree);
+  const links = found.filter(({ name, after }) => after.mode === "120000" && redirect(fromBytes(name), roots));
+  if (links.length === 0) return tree;
+  await git.run(["read-tree", tree]);
+  const redirected = await withFilesOnDisk(
+    git,
+    links.map(({ name }) => name),
+  );
+  await keepDifference(git, tree, redirected);
+  return redirected;
 }

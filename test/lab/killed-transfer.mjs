@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 
 const order = JSON.parse(process.argv[2]);
 let left = Number(process.argv[3]);
-for (const name of ["renameSync", "unlinkSync", "rmdirSync", "copyFileSync", "symlinkSync", "rmSync"]) {
+for (const name of ["renameSync", "linkSync", "unlinkSync", "rmdirSync", "copyFileSync", "symlinkSync", "rmSync"]) {
   const real = fs[name];
   fs[name] = (...args) => {
     const counts = args.some((path) => String(path).startsWith(order.root) || /(journal|ledger)\.json$/.test(path));

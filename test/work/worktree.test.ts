@@ -138,7 +138,7 @@ describe("`apply`", () => {
     ["an untracked file", "echo theirs > new", "echo ours > new", "new"],
     ["an ignored file in a folder that becomes a file", "rm -r sub; echo a > sub", "echo a > sub/.env", "sub/.env"],
     ["an ignored link in the way", "mkdir out; echo a > out/a", "echo out >> .gitignore; ln -s .. out", "out"],
-    ["a file with a git filter", "echo b >> sub/a", "echo 'sub/a filter=lfs' > .git/info/attributes", "sub/a"],
+    ["a new file where a folder is needed", "mkdir out; echo a > out/a", "echo ours > out", "out"],
   ])("changes nothing, names the file and exits 1 over %s", async ([, theirs, ours, file]) => {
     const lab = await dirtyLab();
     await lab.run(["-w", `echo harmless > harmless; ${theirs}`]);
@@ -217,7 +217,7 @@ test("`prune` keeps a worktree until its work is applied", async () => {
   expect(lab.exists(workspace.root)).toBe(false);
 });
 
-describe("a submodule in a worktree", () => {
+describe("a submodule that the user has not checked out", () => {
   const INIT = "git -c protocol.file.allow=always submodule -q update --init";
 
   async function runWithSubmodule(script) {
@@ -225,6 +225,7 @@ describe("a submodule in a worktree", () => {
     lab.sh(
       "git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library lib; git commit -qm lib",
     );
+    lab.sh("git submodule -q deinit lib; rm -rf .git/modules; git submodule -q init");
     return { lab, receipt: await lab.run(["-w", `echo a > outside; ${script}`]) };
   }
 

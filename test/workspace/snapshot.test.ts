@@ -46,6 +46,6 @@ test("changes that git cannot read are unknown, not none", async () => {
 
   expect(await changesOf(root, `echo more >> a; rm -f .git/objects/${blob}`)).toEqual({
     changes: null,
-    warnings: [expect.stringContaining("unknown")],
+    warnings: [expect.stringMatching(/unknown.*content of: a\.$/)],
   });
 });

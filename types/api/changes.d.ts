@@ -18,6 +18,8 @@ export interface Transferred {
     changes: Change[];
     /** After an apply: the files in the worktree's submodules, which it could not carry. Absent if there are none. */
     leftOut?: string[];
+    /** What a person should know of it, such as that later runs' work came along. Absent if there is nothing. */
+    warnings?: string[];
 }
 /** The agent's change alone, as a patch that git applies. */
 export declare function diff(reference: string, where?: Where): Promise<Diff>;

@@ -1,8 +1,10 @@
 export interface Pruned {
     runs: string[];
     sessions: string[];
-    /** Sessions that were old enough, but hold work that has not been applied. */
+    /** Sessions that were old enough, but hold work that has not been applied, or may. */
     kept: string[];
+    /** Each record that is damaged, and each thing that could not be deleted. Absent if there is none. */
+    warnings?: string[];
 }
 export interface PruneOptions {
     /** Default: 30 days. */

@@ -1,7 +1,7 @@
 import type { RunHandle } from "../core/handle.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Posture } from "../core/permissions.js";
-import { type Where } from "./options.js";
+import { type Listing, type Where } from "./options.js";
 export interface RunSummary {
     run: string;
     session: string;
@@ -17,7 +17,6 @@ export interface RunSummary {
 /** A run by its id or a unique prefix; `last` is the newest in the repository or folder of `cwd`. */
 export declare function openRun(reference: string, options?: Where): RunHandle;
 /** The newest runs first: everywhere, or `here`, in the repository or folder of `cwd`. `limit` defaults to 25. */
-export declare function listRuns(options?: Where & {
+export declare function listRuns(options?: Listing & {
     limit?: number;
-    here?: boolean;
 }): Promise<RunSummary[]>;

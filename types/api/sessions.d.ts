@@ -1,7 +1,7 @@
 import { type Outcome } from "../core/outcome.js";
 import type { Posture } from "../core/permissions.js";
 import type { Change, Receipt } from "../core/receipt.js";
-import { type Where } from "./options.js";
+import { type Listing, type Where } from "./options.js";
 export interface SessionSummary {
     session: string;
     name: string | null;
@@ -33,9 +33,7 @@ export interface SessionDetails extends SessionSummary {
     warnings: string[];
 }
 /** The most recently used first: everywhere, or `here`, in the repository or folder of `cwd`. */
-export declare function listSessions(options?: Where & {
-    here?: boolean;
-}): Promise<SessionSummary[]>;
+export declare function listSessions(options?: Listing): Promise<SessionSummary[]>;
 /** A session by its name, its id or a start of that, one of its runs, or `last`. */
 export declare function showSession(reference: string, where?: Where): Promise<SessionDetails>;
 /** Deletes a session with its runs and its worktree. Unapplied work stops it, unless `force`. The agent's own conversation stays. */

@@ -1,5 +1,5 @@
 /** The closed set of causes. Programs branch on these, so none is ever renamed. */
-export type FailureCode = "usage" | "bad_config" | "not_found" | "no_terminal" | "not_installed" | "too_old" | "unsupported" | "nesting" | "forbidden" | "unreachable" | "host_sandbox" | "conflict" | "unapplied" | "unauthenticated" | "quota" | "region" | "agent_error" | "crashed" | "conversation_lost" | "denied" | "empty_answer" | "cut_off" | "schema_mismatch" | "posture_broken" | "no_artifact" | "no_speech" | "check_failed" | "changes_requested" | "deadline" | "cancelled" | "budget" | "output_limit" | "keeper_died" | "internal";
+export type FailureCode = "usage" | "bad_config" | "not_found" | "no_terminal" | "not_installed" | "too_old" | "unsupported" | "nesting" | "forbidden" | "unreachable" | "host_sandbox" | "conflict" | "unapplied" | "damaged" | "disk_full" | "git_failed" | "system_error" | "unauthenticated" | "quota" | "region" | "agent_error" | "crashed" | "conversation_lost" | "denied" | "empty_answer" | "cut_off" | "schema_mismatch" | "posture_broken" | "no_artifact" | "no_speech" | "check_failed" | "changes_requested" | "deadline" | "cancelled" | "budget" | "output_limit" | "keeper_died" | "internal";
 /** What went wrong, as plain data: the `error` of a receipt or of `--json`. */
 export interface Problem {
     code: FailureCode;

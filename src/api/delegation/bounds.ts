@@ -1,13 +1,16 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, parse } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
 import { excessOf, type Permissions, permissionsOf } from "../../core/permissions.ts";
+import { mention } from "../../core/printable.ts";
 import type { Change } from "../../core/receipt.ts";
 import type { Grant } from "../../run/request.ts";
 import { type RunRecord, readRun } from "../../store/runs.ts";
 import { readSession } from "../../store/sessions.ts";
 import { absolute, destinationOf, existingFolder, isInside, rootOf } from "../../system/paths.ts";
+import { findSettings, isSetting } from "../../workspace/settings.ts";
 import { pathsOf } from "../../workspace/trees.ts";
 import { recordOf } from "../runs.ts";
 
@@ -62,9 +65,13 @@ export class Bounds implements Grant {
   /** The absolute form of a path that the model gave, if it is within bounds. */
   locate(path: string): string {
     const full = absolute(path, this.folder);
+    const real = destinationOf(full) ?? full;
     // What is written to git's hooks or config is a command in waiting.
-    if (/[/\\]\.git([/\\]|$)/i.test(destinationOf(full) ?? ""))
+    if (/[/\\]\.git([/\\]|$)/i.test(real))
       this.requireAutonomy(`${full} is inside git's own folder.`, "Choose a folder of the project.");
+    const around = this.roots.filter((root) => isInside(real, root));
+    if (around.length > 0 && around.every((root) => isSetting(real, root, [])))
+      this.requireAutonomy(`${full} is among a host's settings.`, "Choose a folder of the project.");
     if (this.holds(full)) return full;
     const message =
       this.roots.length > 0
@@ -105,9 +112,14 @@ export class Bounds implements Grant {
   }
 
   /** Refuses to write these files of a run's repository unless all are within bounds. A worktree holds all of it. */
-  checkWrites({ scope }: RunRecord, changes: readonly Change[]): void {
+  async checkWrites({ scope, draft }: RunRecord, changes: readonly Change[]): Promise<void> {
+    const root = existsSync(scope) ? scope : rootOf(this.folder);
+    const { elsewhere } = await findSettings(root, []);
+    const settings = pathsOf(changes).filter((path) => isSetting(join(root, path), root, elsewhere));
+    for (const refusal of mention("The work changes the settings or hooks of a host or of git", settings))
+      this.requireAutonomy(refusal, `Ask the user to read \`errand diff ${draft.run}\` and apply it in a terminal.`);
     // By its folder: a link is replaced, not followed.
-    for (const path of pathsOf(changes)) this.locate(dirname(join(scope, path)));
+    for (const path of pathsOf(changes)) this.locate(dirname(join(root, path)));
   }
 }
 

@@ -23,6 +23,7 @@ export const claude: Driver = {
   },
   state: (home, env) => [`${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/`, `${home}/.claude.json`],
   isolatesCommands: true,
+  asksBeforeActing: true,
   guarantee: enforcing({
     none: "Has only its read and search tools; hooks and MCP servers are off.",
     ask: `Asks before each edit and command. ${OWN_RULES}`,

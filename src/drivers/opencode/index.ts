@@ -41,6 +41,7 @@ export const opencode: Driver = {
       env.XDG_CONFIG_HOME ?? `${home}/.config`,
     ].map((folder) => `${folder}/opencode/`),
   isolatesCommands: true,
+  asksBeforeActing: true,
   guarantee: enforcing({
     none: `Has only its read and search tools. ${OWN_CODE}`,
     ask: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`,

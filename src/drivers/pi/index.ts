@@ -21,6 +21,7 @@ export const pi: Driver = {
   oldest: "1.0.4",
   state: (home, env) => [`${env.PI_CODING_AGENT_DIR ?? `${home}/.pi`}/`],
   isolatesCommands: true,
+  asksBeforeActing: true,
   guarantee: enforcing({
     none: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`,
     ask: `An extension from errand asks before every tool but reading. ${OWN_CODE}`,

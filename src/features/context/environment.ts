@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { arch, release, type } from "node:os";
-import { layout } from "../../store/layout.ts";
-import { remove } from "../../system/files.ts";
 import { fromBytes, items, tryGit } from "../../system/git.ts";
-import { newId } from "../../system/ids.ts";
 import { rootOf } from "../../system/paths.ts";
 import { type Repository, repositoryAt } from "../../system/repository.ts";
+import { stoppedBy } from "../../system/stop-signal.ts";
 import { withTimeLimit } from "../../system/timing.ts";
-import { PrivateGitDir } from "../../workspace/private-git-dir.ts";
+import { withPrivateGitDir } from "../../workspace/private-git-dir.ts";
 
 const MOST_FILES = 40;
 const STATUS_MS = 5000;
@@ -38,13 +36,7 @@ async function branchOf(root: string, { head }: Repository): Promise<string> {
 
 /** Through a private git directory: a plain `git status` runs the repository's filters, and rewrites its index. */
 async function changedFiles(root: string, repository: Repository, signal?: AbortSignal): Promise<string[] | undefined> {
-  const store = layout.temporary(`context-${newId()}`);
   const status = ["status", "--porcelain", "-z", "--untracked-files=normal", "--no-renames", "--ignore-submodules=all"];
-  try {
-    const git = PrivateGitDir.create(store, root, repository);
-    const { code, stdout } = await withTimeLimit(STATUS_MS, signal, (stop) => git.tryRun(status, stop));
-    return code === 0 ? items(stdout) : undefined;
-  } finally {
-    remove(store);
-  }
+  const look = (): Promise<string> => withPrivateGitDir({ root, repository }, (git) => git.run(status));
+  return withTimeLimit(STATUS_MS, signal, (stop) => stoppedBy(stop, look)).then(items, () => undefined);
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { findAgent, knownAgents, locate } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
@@ -6,9 +7,13 @@ import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
 import { type RunRecord, storedReceipt } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
-import { readText } from "../../system/files.ts";
+import { readText, replace } from "../../system/files.ts";
 import { patchOf, type Work } from "../../workspace/work.ts";
 import { reviewPrompt } from "./reviews.ts";
+
+/** A longer diff goes as a file, which the reviewer can read in parts. Agents refuse a message of a megabyte. */
+const LONGEST_INLINE = 200_000;
+const DIFF_NAME = "change.diff";
 
 /** The request for a review of a run's work, in a fresh, read-only conversation. */
 export async function reviewRequest(
@@ -27,9 +32,13 @@ export async function reviewRequest(
   const runs = workspace.worktree ? runsOf(session) : [run];
   const tasks = runs.flatMap((id) => readText(layout.run(id, "prompt")) || []);
   const checks = storedReceipt(runs.at(-1) ?? run)?.checks ?? [];
+  const isLong = diff.patch.length > LONGEST_INLINE;
+  const file = join(layout.run(run, "snapshot"), `${diff.tip}.diff`);
+  if (isLong) replace(file, diff.patch);
   return {
     ...(reviewer === undefined ? otherAgent(author.id, config) : { agent: reviewer }),
-    prompt: reviewPrompt(tasks, diff.patch.toString(), checks),
+    prompt: reviewPrompt(tasks, isLong ? `It is attached, as ${DIFF_NAME}.` : diff.patch.toString(), checks),
+    files: isLong ? [{ path: file, name: DIFF_NAME }] : undefined,
     posture: "readonly",
     cwd: workspace.root,
     schema: REVIEW_SCHEMA,

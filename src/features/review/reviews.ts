@@ -39,7 +39,7 @@ export async function withReviews(record: RunRecord, receipt: Receipt): Promise<
 
 async function isStale({ of, tree }: Review): Promise<boolean> {
   const record = readRun(of);
-  const work = record && workOf(record);
   // A verdict on work that can no longer be looked at vouches for nothing.
+  const work = record && (await workOf(record).catch(() => undefined));
   return !(work && (await isCurrent(work, tree).catch(() => false)));
 }

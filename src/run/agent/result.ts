@@ -12,6 +12,8 @@ import { compileSchema, jsonIn } from "../schema.ts";
 import type { TurnListener } from "./listener.ts";
 
 const LARGEST_STRUCTURED = 16 * 2 ** 20;
+/** How long an answer may be checked against its schema. The keeper can do nothing else meanwhile. */
+const CHECKING_MS = { least: 500, most: 10_000 };
 
 /** How a turn left its agent. */
 export interface TurnExit {
@@ -73,6 +75,7 @@ function structuredAnswer(
   }
   if (value === undefined)
     return { structured: null, mismatch: structuredOnly ? "the agent gave no structured output." : "it is not JSON." };
-  const mismatch = compileSchema(schema)(value);
+  const limitMs = Math.max(CHECKING_MS.least, Math.min(CHECKING_MS.most, Math.ceil(spec.deadline - Date.now())));
+  const mismatch = compileSchema(schema)(value, limitMs);
   return { structured: mismatch === null ? value : null, mismatch };
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { apply, diff, type Transferred, undo } from "../../api/changes.ts";
+import { applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
 import { Failure } from "../../core/failure.ts";
 import { spelledOut } from "../../core/printable.ts";
 import { counted } from "./format.ts";
@@ -25,10 +25,12 @@ export async function diffCommand(
 }
 
 export async function applyCommand(terminal: Terminal, reference: string, { json }: Json): Promise<void> {
-  const result = await apply(reference);
+  const result = await applyAfter(reference, {}, (warnings) => {
+    for (const warning of warnings) terminal.err.warn(warning);
+  });
   if (result.leftOut)
     terminal.err.warn(
-      `these are in a submodule, and stay in the worktree that \`errand show\` names: ${result.leftOut.join(", ")}`,
+      `these are in a submodule that you have not checked out, and stay in the worktree that \`errand show\` names: ${result.leftOut.join(", ")}`,
     );
   print(terminal, result, json, "Applied", "There is nothing to apply.");
   if (result.changes.length > 0 && terminal.err.isTerminal)

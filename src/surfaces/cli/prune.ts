@@ -9,7 +9,8 @@ export async function pruneCommand(
 ): Promise<void> {
   const { olderThan, dryRun, force, json } = options;
   const pruned = await prune({ olderThanMs: parseDuration(olderThan, "--older-than"), dryRun, force });
-  const { runs, sessions, kept } = pruned;
+  const { runs, sessions, kept, warnings = [] } = pruned;
+  for (const warning of warnings) err.warn(warning);
   const why = "kept for their unapplied work, which `errand session show` describes and only --force drops";
   if (kept.length > 0) err.line(`errand: ${why}: ${kept.join(", ")}`, "yellow");
   const amount = `${counted(runs.length, "run")} and ${counted(sessions.length, "session")}`;

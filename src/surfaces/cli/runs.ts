@@ -14,7 +14,11 @@ export async function runsCommand(
   { out, err }: Terminal,
   options: Json & { limit: number; here: boolean },
 ): Promise<void> {
-  const runs = await listRuns({ limit: options.limit, here: options.here });
+  const runs = await listRuns({
+    limit: options.limit,
+    here: options.here,
+    onDamage: ({ message }) => err.warn(message),
+  });
   if (options.json) return out.json(runs);
   if (runs.length === 0) return err.line('No runs yet. Start one with `errand run "…"`.');
   out.table([

@@ -6,7 +6,7 @@ import { printChanges } from "./summary.ts";
 import { type Row, styled, type Terminal } from "./terminal.ts";
 
 export async function listCommand({ out, err }: Terminal, options: Json & { here: boolean }): Promise<void> {
-  const sessions = await listSessions({ here: options.here });
+  const sessions = await listSessions({ here: options.here, onDamage: ({ message }) => err.warn(message) });
   if (options.json) return out.json(sessions);
   if (sessions.length === 0) return err.line('No sessions yet. Start one with `errand run "…"`.');
   out.table([

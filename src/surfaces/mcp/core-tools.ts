@@ -75,8 +75,8 @@ export const CORE_TOOLS: Tool[] = [
       const record = bounds.run(reference);
       const { run, log } = record.draft;
       const { changes } = await diff(run);
-      bounds.checkWrites(record, changes);
-      return reply({ ...(await apply(run)), log });
+      await bounds.checkWrites(record, changes);
+      return reply({ ...(await apply(run, { cwd: bounds.folder })), log });
     },
   }),
   tool({
@@ -107,8 +107,11 @@ export const CORE_TOOLS: Tool[] = [
 ];
 
 async function runsWithin(bounds: Bounds): Promise<Reply> {
-  const runs = await summariseRuns(recentRuns(), RECENT_RUNS, (record) => bounds.covers(record));
+  const warnings: string[] = [];
+  const records = recentRuns(undefined, ({ message }) => warnings.push(message));
+  const runs = await summariseRuns(records, RECENT_RUNS, (record) => bounds.covers(record));
   return reply({
+    warnings: warnings.length > 0 ? warnings : undefined,
     runs: runs.map(({ run, agent, outcome, title, startedAt }) => ({ run, agent, outcome, title, startedAt })),
   });
 }

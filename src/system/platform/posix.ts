@@ -51,7 +51,7 @@ export const posix: Platform = {
     const folder = fits ? join(stateFolder, "sockets") : `/tmp/errand-${process.getuid?.()}-${digest(stateFolder)}`;
     makeFolder(folder);
     if (!fits && lstatSync(folder).uid !== process.getuid?.()) {
-      throw new Failure("internal", `${folder} belongs to another user.`, {
+      throw new Failure("system_error", `${folder} belongs to another user.`, {
         remedy: "Set ERRAND_HOME to a shorter path.",
       });
     }

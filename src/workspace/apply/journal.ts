@@ -1,10 +1,14 @@
 import * as fs from "node:fs";
 import { join, posix } from "node:path";
+import { Failure } from "../../core/failure.ts";
 import { layout } from "../../store/layout.ts";
-import { errorCode, ifPresent, makeFolder, readRecord, remove, replace } from "../../system/files.ts";
+import { readIfWhole } from "../../store/records.ts";
+import { ifPresent, makeFolder, remove } from "../../system/files.ts";
+import { newId } from "../../system/ids.ts";
 import { retryOnFileLock } from "../../system/retry.ts";
-import { readApplyState } from "../apply-state.ts";
-import { onDisk, statOf } from "../stamps.ts";
+import { replaceAndSync, syncFiles } from "../../system/sync.ts";
+import type { ApplyState } from "../apply-state.ts";
+import { filesAmong, folderTest, onDisk, statOf } from "../stamps.ts";
 
 /**
  * Makes a write of many files all or nothing. The journal holds each file as it was and as it will
@@ -32,62 +36,103 @@ export class WriteJournal {
   }
 
   /** Keeps the present version of some files. Names are bytes. */
-  keep(names: readonly string[]): void {
+  keep(files: ReadonlyMap<string, fs.Stats>): void {
     for (const folder of [this.old, this.new]) makeFolder(folder);
-    for (const name of names.filter((each) => versionAt(this.#root, each))) {
-      fs.mkdirSync(onDisk(this.old, posix.dirname(name)), { recursive: true });
-      copy(onDisk(this.old, name), this.#root, name);
+    for (const folder of foldersOf(files.keys())) fs.mkdirSync(onDisk(this.old, folder), { recursive: true });
+    for (const [name, stats] of files) {
+      try {
+        // Each file is replaced and never written to, so a second name keeps it, at no cost.
+        if (stats.isFile()) fs.linkSync(onDisk(this.#root, name), onDisk(this.old, name));
+        else copy(onDisk(this.old, name), this.#root, name, stats);
+      } catch {
+        copy(onDisk(this.old, name), this.#root, name, stats);
+      }
     }
   }
 
-  /** Writes the new version. Returns the name of a file that changed in the meantime, having stopped there. */
-  write(entry: Entry): string | undefined {
-    replace(this.#record, JSON.stringify({ version: 1, ...entry }));
-    for (const name of removalsFirst(entry.names, this.new)) {
-      if (!same(versionAt(this.#root, name), versionAt(this.old, name))) return name;
-      this.#place(name, this.new, entry.id);
-    }
-    return undefined;
+  /** Writes the new version. It stops at a file that is no longer as it was `seen`, and returns its name. */
+  write(entry: Entry, seen: ReadonlyMap<string, fs.Stats>): string | undefined {
+    const fresh = filesAmong(this.new, entry.names);
+    syncFiles([...pathsToSync(this.old, seen), ...pathsToSync(this.new, fresh)], this.#folder);
+    replaceAndSync(this.#record, JSON.stringify({ version: 1, ...entry }));
+    const changed = this.#place(entry, this.new, fresh, (name, now) => identity(now) === identity(seen.get(name)));
+    // Before the state says that they are applied, after which the work's other copies may be deleted.
+    if (changed === undefined) this.#sync(entry, fresh);
+    return changed;
   }
 
   /** Ends a write: keeps it if its `ApplyState` has it, and otherwise undoes it. It can itself be cut short and run again. */
   close(): void {
-    const entry = readRecord<Entry>(this.#record);
-    if (entry && readApplyState(entry.ledger)?.transfer !== entry.id) {
-      for (const name of entry.names) unlink(onDisk(this.#root, draftOf(name, entry.id)));
-      for (const name of removalsFirst(entry.names, this.old)) {
-        // A file that is neither version has been edited since, and that edit is the user's.
-        if (same(versionAt(this.#root, name), versionAt(this.new, name))) this.#place(name, this.old, entry.id);
-        else if (!versionAt(this.old, name)) this.#dropEmptyFolders(name);
-      }
-    }
+    const entry = readIfWhole<Entry>(this.#record, { id: "string", ledger: "string", names: "array" });
+    if (!entry && this.isOpen) throw this.#setAside();
+    if (entry && readIfWhole<ApplyState>(entry.ledger, { transfer: "string" })?.transfer !== entry.id)
+      this.#undo(entry);
     // The record first: without it, half-deleted versions mean nothing.
     remove(this.#record);
     remove(this.#folder);
   }
 
-  #place(name: string, version: string, id: string): void {
-    const target = onDisk(this.#root, name);
-    if (!versionAt(version, name)) {
-      if (versionAt(this.#root, name)) retryOnFileLock(() => fs.unlinkSync(target));
-      this.#dropEmptyFolders(name);
-      return;
-    }
-    if (statOf(this.#root, name)?.isDirectory()) removeEmptyTree(target);
-    fs.mkdirSync(onDisk(this.#root, posix.dirname(name)), { recursive: true });
-    const draft = onDisk(this.#root, draftOf(name, id));
-    copy(draft, version, name);
-    retryOnFileLock(() => fs.renameSync(draft, target));
+  #undo(entry: Entry): void {
+    for (const folder of foldersOf(entry.names)) unlink(onDisk(this.#root, draftIn(folder, entry.id)));
+    const [fresh, now] = [filesAmong(this.new, entry.names), filesAmong(this.#root, entry.names)];
+    // A file that is not the new version was never written, or has been edited since, and that edit is the user's.
+    const isWritten = (name: string): boolean =>
+      now.get(name)?.mode === fresh.get(name)?.mode &&
+      contentOf(this.#root, name, now.get(name)).equals(contentOf(this.new, name, fresh.get(name)));
+    const written = { ...entry, names: entry.names.filter(isWritten) };
+    const restored = filesAmong(this.old, written.names);
+    this.#dropEmptyFolders([...fresh.keys()]);
+    this.#place(written, this.old, restored, () => true);
+    this.#sync(written, restored);
   }
 
-  #dropEmptyFolders(name: string): void {
-    for (let folder = posix.dirname(name); folder !== "."; folder = posix.dirname(folder)) {
+  /** Makes the entry's files those of `version`, which has `files`. Stops at one that is not `expected`, and returns it. */
+  #place(
+    { id, names }: Entry,
+    version: string,
+    files: ReadonlyMap<string, fs.Stats>,
+    expected: (name: string, now: fs.Stats | undefined) => boolean,
+  ): string | undefined {
+    // Removals first, so that a file can take the place of a folder, and a folder that of a file.
+    const going = names.filter((name) => !files.has(name));
+    for (const name of filesAmong(this.#root, going).keys()) {
+      if (!expected(name, statOf(this.#root, name))) return name;
+      retryOnFileLock(() => fs.unlinkSync(onDisk(this.#root, name)));
+    }
+    this.#dropEmptyFolders(going);
+    for (const folder of foldersOf(files.keys())) fs.mkdirSync(onDisk(this.#root, folder), { recursive: true });
+    for (const [name, stats] of files) {
+      const [target, draft] = [onDisk(this.#root, name), onDisk(this.#root, draftIn(posix.dirname(name), id))];
+      const now = statOf(this.#root, name);
+      if (now?.isDirectory()) removeEmptyTree(target);
+      else if (!expected(name, now)) return name;
+      copy(draft, version, name, stats);
+      retryOnFileLock(() => fs.renameSync(draft, target));
+    }
+    return undefined;
+  }
+
+  #sync({ names }: Entry, files: ReadonlyMap<string, fs.Stats>): void {
+    syncFiles(pathsToSync(this.#root, files, names), this.#root);
+  }
+
+  #dropEmptyFolders(names: readonly string[]): void {
+    const isFolder = folderTest(this.#root);
+    for (const folder of foldersOf(names).reverse()) {
       try {
-        if (isPlainPath(this.#root, `${folder}/`)) fs.rmdirSync(onDisk(this.#root, folder));
-      } catch (error) {
-        if (errorCode(error) !== "ENOENT") return;
+        if (folder !== "." && isFolder(folder)) fs.rmdirSync(onDisk(this.#root, folder));
+      } catch {
+        // It has other files.
       }
     }
+  }
+
+  /** Without its record nothing can be rolled back, but both versions are kept, and later commands can go on. */
+  #setAside(): Failure {
+    const kept = `${this.#folder}-${newId()}`;
+    fs.renameSync(this.#folder, kept);
+    const message = `An apply or undo in ${this.#root} was cut short, and its record ${join(kept, "journal.json")} is damaged.`;
+    return new Failure("damaged", message, { remedy: `Compare your files with the folders old and new in ${kept}.` });
   }
 }
 
@@ -98,44 +143,44 @@ interface Entry {
   names: string[];
 }
 
-type Version = { mode: number; content: Buffer } | undefined;
-
-/** A file or link, read without following any link on the way to it. */
-function versionAt(root: string, name: string): Version {
-  const stats = isPlainPath(root, name) ? statOf(root, name) : undefined;
-  if (!stats || stats.isDirectory()) return undefined;
-  const path = onDisk(root, name);
-  return {
-    mode: stats.mode,
-    get content() {
-      return stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path);
-    },
+/** Every folder on the way to these files, each after its parent. */
+function foldersOf(names: Iterable<string>): string[] {
+  const folders = new Set<string>();
+  const add = (folder: string): void => {
+    if (folder !== "." && !folders.has(folder)) add(posix.dirname(folder));
+    folders.add(folder);
   };
+  for (const name of names) add(posix.dirname(name));
+  return [...folders];
 }
 
-function isPlainPath(root: string, name: string): boolean {
-  const parts = name.split("/").slice(0, -1);
-  return parts.every((_, index) => statOf(root, parts.slice(0, index + 1).join("/"))?.isDirectory());
+function pathsToSync(
+  root: string,
+  files: ReadonlyMap<string, fs.Stats>,
+  names: Iterable<string> = files.keys(),
+): Buffer[] {
+  const regular = [...files].flatMap(([name, stats]) => (stats.isFile() ? name : []));
+  return [...regular, ...foldersOf(names)].map((name) => onDisk(root, name));
 }
 
-function same(a: Version, b: Version): boolean {
-  return a && b ? a.mode === b.mode && a.content.equals(b.content) : a === b;
+/** Not the time of its last change of status, which a new link moves. */
+function identity(stats: fs.Stats | undefined): string | undefined {
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}`;
 }
 
-/** So that a file can take the place of a folder, and a folder that of a file. */
-function removalsFirst(names: readonly string[], version: string): string[] {
-  const stays = new Set(names.filter((name) => versionAt(version, name)));
-  return [...names.filter((name) => !stays.has(name)), ...stays];
+function contentOf(root: string, name: string, stats: fs.Stats | undefined): Buffer {
+  if (!stats) return Buffer.alloc(0);
+  return stats.isSymbolicLink() ? fs.readlinkSync(onDisk(root, name), "buffer") : fs.readFileSync(onDisk(root, name));
 }
 
-function draftOf(name: string, id: string): string {
-  return posix.join(posix.dirname(name), `.errand-${id}.tmp`);
+function draftIn(folder: string, id: string): string {
+  return posix.join(folder, `.errand-${id}.tmp`);
 }
 
-function copy(to: Buffer, root: string, name: string): void {
+function copy(to: Buffer, root: string, name: string, stats: fs.Stats): void {
   const from = onDisk(root, name);
-  if (statOf(root, name)?.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from, "buffer"), to);
-  else fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+  if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from, "buffer"), to);
+  else fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
 }
 
 function unlink(path: Buffer): void {

@@ -1,4 +1,5 @@
 import type { Stats } from "node:fs";
+import { isDiskFull } from "../../core/failure.ts";
 import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareStamps, isReadable, stampOf, walk } from "../stamps.ts";
 import { compareTrees } from "../trees.ts";
@@ -21,10 +22,11 @@ export async function snapshotFolder(site: Site): Promise<FolderSnapshot> {
   const stamps = [...files].map(([name, stats]): [string, string] => [name, stampOf(stats)]);
   const read = affordable(site.root, files);
   try {
-    const git = PrivateGitDir.create(site.store, site.root);
+    const git = PrivateGitDir.create(site.store, { root: site.root });
     await git.stage({ present: read, gone: [] });
     return { ...site, kind: "folder", stamps, tree: await git.writeTree(), read };
-  } catch {
+  } catch (error) {
+    if (isDiskFull(error)) throw error;
     // Without git, the stamps still say which files changed.
     return { ...site, kind: "folder", stamps, tree: null, read: [] };
   }
@@ -55,7 +57,7 @@ export async function folderChanges(snapshot: FolderSnapshot, isExcluded: (name:
   const read = await compareTrees(git, tree, after);
   const exact = new Set([...present, ...gone]);
   const changes = [...read, ...touched.filter(({ path }) => !exact.has(path))];
-  return { changes, warnings: [], trees: { before: tree, after } };
+  return { changes, warnings: [], trees: { git, before: tree, after } };
 }
 
 function affordable(root: string, files: Iterable<[string, Stats]>): string[] {

@@ -1,13 +1,16 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { mention } from "../../core/printable.ts";
 import type { Change } from "../../core/receipt.ts";
 import { listFolder } from "../../system/files.ts";
 import { fromBytes, toBytes } from "../../system/git.ts";
-import type { Repository } from "../../system/repository.ts";
-import { PrivateGitDir, type Staging } from "../private-git-dir.ts";
+import { type Repository, repositoryAt } from "../../system/repository.ts";
+import { filteredAmong, type Origin, readFiltered, withRealContent } from "../filters.ts";
+import { keepUncommitted, namingWhatIsGone } from "../keep.ts";
+import { PrivateGitDir, type Staging, withPrivateGitDir } from "../private-git-dir.ts";
 import { compareStamps, type Stamps, stampAll, stampOf, statOf } from "../stamps.ts";
-import { fullStatusOf, type Status, statusOf } from "../status.ts";
-import { compareTrees } from "../trees.ts";
+import { fullStatusOf, type Status, specialEntries, statusOf } from "../status.ts";
+import { compareTrees, pathsOf } from "../trees.ts";
 import { type Found, isUnder, type Site } from "./site.ts";
 
 type Stored = [name: string, stamp: string][];
@@ -25,15 +28,25 @@ export interface RepositorySnapshot extends Site {
   controls: Stored;
   /** Submodules, even empty ones, and other repositories inside this one, which need snapshots of their own. */
   nested: string[];
+  /** Absent for a repository inside another, whose config the agent could write. Its filters are then never run. */
+  origin?: Origin;
+  /** Whether a sparse checkout left files out. */
+  isSparse?: boolean;
 }
 
 /** Records a work tree as it is now: staged, unstaged and untracked. */
-export async function snapshotRepository(site: Site, repository: Repository): Promise<RepositorySnapshot> {
+export async function snapshotRepository(
+  site: Site,
+  repository: Repository,
+  isTrusted: boolean,
+): Promise<RepositorySnapshot> {
   const { root, store } = site;
   const takenAt = Date.now();
-  const git = PrivateGitDir.create(store, root, repository);
+  const git = PrivateGitDir.create(store, { root, repository });
   const status = await fullStatusOf(git, (name) => isUnder(name, site.skipped));
   await git.stage({ present: status.present, gone: [...status.gone, ...status.unread.keys()] });
+  await readFiltered(git, status.staged);
+  if (status.present.length + status.staged.length > 0) await keepUncommitted(git, repository.head);
   return {
     ...site,
     kind: "repository",
@@ -45,6 +58,8 @@ export async function snapshotRepository(site: Site, repository: Repository): Pr
     commonDir: repository.commonDir,
     controls: [...controlsOf(repository.commonDir)],
     nested: [...new Set([...status.submodules, ...status.nested])].filter((name) => statOf(root, name)?.isDirectory()),
+    ...(isTrusted && { origin: repository }),
+    isSparse: status.sparse.length > 0,
   };
 }
 
@@ -58,7 +73,13 @@ export async function repositoryChanges(
   const git = new PrivateGitDir(store, root).fork();
   const isSkipped = (name: string): boolean =>
     isExcluded(name) || [snapshot.skipped, ...nested].some((folder) => isUnder(name, folder));
-  const status = setAsideKnown(snapshot, await statusOf(git, isSkipped));
+  const look = (): Promise<Status> => (snapshot.isSparse ? fullStatusOf : statusOf)(git, isSkipped);
+  const found = await look().catch(() => {
+    // The run may have rewritten history, and purged the commit that it began on.
+    git.forgetHead();
+    return look();
+  });
+  const status = setAsideKnown(snapshot, { ...found, gone: await lessSparse(snapshot, found.gone) });
   const { changes: exact, trees } = await measure(snapshot, git, status);
   const unreadBefore: Stamps = new Map(snapshot.unread);
   const ignoredBefore: Stamps = new Map(snapshot.ignoredFiles);
@@ -77,7 +98,8 @@ export async function repositoryChanges(
     ...compareStamps(unreadBefore, stampAll(root, unreadBefore.keys())),
   ];
 
-  const stillIgnored = (name: string): boolean => !status.known.has(name) && !status.present.includes(name);
+  const present = new Set(status.present);
+  const stillIgnored = (name: string): boolean => !status.known.has(name) && !present.has(name);
   const ignored = [
     ...compareStamps(ignoredBefore, stampAll(root, [...ignoredBefore.keys(), ...status.ignored]))
       .map(({ path }) => path)
@@ -103,8 +125,23 @@ async function measure(
   files: Staging,
 ): Promise<Omit<Found, "warnings">> {
   if (files.present.length + files.gone.length === 0) return { changes: [] };
-  const [before, after] = await Promise.all([treeOf(snapshot), git.stage(files).then(() => git.writeTree())]);
-  return { changes: await compareTrees(git, before, after), trees: { before, after } };
+  const [stored, after] = await Promise.all([treeOf(snapshot), git.stage(files).then(() => git.writeTree())]);
+  const { origin, root } = snapshot;
+  return namingWhatIsGone(git, [stored, after], async () => {
+    const before = origin ? await withRealContent(git, origin, stored, after) : stored;
+    const changes = await compareTrees(git, before, after);
+    // An undo would write what the filter stored, in place of the file.
+    const isUnreadable = !origin && (await filteredAmong(root, pathsOf(changes)).catch(() => [])).length > 0;
+    return { changes, trees: isUnreadable ? undefined : { git, before, after } };
+  });
+}
+
+/** Less the files that left only because the run narrowed a sparse checkout. */
+async function lessSparse({ root, origin }: RepositorySnapshot, gone: string[]): Promise<string[]> {
+  if (gone.length === 0 || !origin || !existsSync(join(origin.gitDir, "info", "sparse-checkout"))) return gone;
+  const { sparse } = await withPrivateGitDir({ root, repository: await repositoryAt(root) }, specialEntries);
+  const leftOut = new Set(sparse);
+  return gone.filter((name) => !leftOut.has(name));
 }
 
 /** Takes out of `present` the files that were there all along: one that the agent stopped ignoring is not one that it added. */

@@ -4,6 +4,7 @@ import { toBytes } from "../../system/git.ts";
 import { stateFolder } from "../../system/home.ts";
 import { newId } from "../../system/ids.ts";
 import { destinationOf, isInside, slashed } from "../../system/paths.ts";
+import type { PrivateGitDir } from "../private-git-dir.ts";
 
 /** One folder that is watched by one method. */
 export interface Site {
@@ -20,7 +21,9 @@ export interface Found {
   changes: Change[];
   warnings: string[];
   /** The trees around the changes, where their content was read. */
-  trees?: { before: string; after: string } | undefined;
+  trees?: { git: PrivateGitDir; before: string; after: string } | undefined;
+  /** What goes before the trees' paths in a receipt. */
+  prefix?: string;
 }
 
 /** The site of `root`, with its store in `folder` and its paths relative to `base`. */

@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
-import { messageOf } from "../../core/failure.ts";
+import { join } from "node:path";
+import { isDiskFull, messageOf } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
-import { listFolder, readRecord, remove, replace } from "../../system/files.ts";
+import { damaged, readIfWhole } from "../../store/records.ts";
+import { listFolder, remove, replace } from "../../system/files.ts";
 import { fromBytes } from "../../system/git.ts";
 import { isInside, rootOf } from "../../system/paths.ts";
-import { repositoryAt } from "../../system/repository.ts";
-import { type ApplyState, writeApplyState } from "../apply-state.ts";
+import { type Repository, repositoryAt } from "../../system/repository.ts";
+import { stopSignal } from "../../system/stop-signal.ts";
 import { PrivateGitDir } from "../private-git-dir.ts";
 import { compareTrees, decoded } from "../trees.ts";
-import { type FolderSnapshot, folderChanges, snapshotFolder } from "./folder.ts";
-import { type RepositorySnapshot, repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
+import { folderChanges, snapshotFolder } from "./folder.ts";
+import { type Part, recordWork } from "./record-work.ts";
+import { repositoryChanges, snapshotRepository, treeOf } from "./repository.ts";
 import { type Found, siteOf } from "./site.ts";
-
-type Part = RepositorySnapshot | FolderSnapshot;
 
 type Snapshot = { version: 1; parts: Part[] } | { version: 1; failure: string };
 
@@ -34,6 +34,8 @@ export async function takeSnapshot(folder: string, { path, root, addDirs }: Work
       if (!parts.some((part) => covers(part, dir))) parts.push(await snapshotFolder(siteOf(dir, folder, root)));
     }
   } catch (error) {
+    // A run that could never be undone must not start, and one that was stopped does not.
+    if (isDiskFull(error) || stopSignal()?.aborted) throw error;
     snapshot = { version: 1, failure: messageOf(error) };
   }
   replace(join(folder, "snapshot.json"), JSON.stringify(snapshot));
@@ -46,21 +48,18 @@ export interface Comparison {
 
 /**
  * The changes since `takeSnapshot`, but for `excluded` paths, with their `ApplyState` in `folder`.
- * They are null, with a warning, if they cannot be known; and none if no snapshot was taken.
+ * They are null, with a warning, if they cannot be known.
  */
 export async function changesSince(folder: string, excluded: ReadonlySet<string> = new Set()): Promise<Comparison> {
-  const snapshot = readRecord<Snapshot>(join(folder, "snapshot.json"));
+  const file = join(folder, "snapshot.json");
+  const snapshot =
+    readIfWhole<Snapshot>(file, { parts: "array" }) ?? readIfWhole<Snapshot>(file, { failure: "string" });
   try {
-    if (snapshot && "failure" in snapshot) throw new Error(snapshot.failure);
+    if (!snapshot) throw damaged(file);
+    if ("failure" in snapshot) throw new Error(snapshot.failure);
     const found: Found[] = [];
-    let state: ApplyState | undefined;
-    for (const part of snapshot?.parts ?? []) {
-      const results = await compare(part, folder, excluded);
-      state ??= applyStateOf(part, results[0]?.trees);
-      found.push(...results);
-    }
-    if (state) writeApplyState(join(folder, "ledger.json"), state);
-    else remove(join(folder, "ledger.json"));
+    for (const part of snapshot.parts) found.push(...(await compare(part, folder, excluded)));
+    await recordWork(folder, snapshot.parts[0], found);
     return {
       changes: found.flatMap(({ changes }) => changes).sort((a, b) => (a.path < b.path ? -1 : 1)),
       warnings: found.flatMap(({ warnings }) => warnings),
@@ -69,7 +68,7 @@ export async function changesSince(folder: string, excluded: ReadonlySet<string>
     // git would only say that it cannot read some object.
     const gone = snapshot && "parts" in snapshot && snapshot.parts.find(({ root }) => !existsSync(root));
     const reason = gone ? `${gone.root} no longer exists` : messageOf(error);
-    return { changes: null, warnings: [`The workspace's changes are unknown: ${reason}.`] };
+    return { changes: null, warnings: [`The workspace's changes are unknown: ${reason.replace(/\.$/, "")}.`] };
   }
 }
 
@@ -80,23 +79,16 @@ export function compactSnapshot(folder: string): void {
   }
 }
 
-/** Work done in place counts as applied already. */
-function applyStateOf({ root, prefix, kind, store }: Part, trees: Found["trees"]): ApplyState | undefined {
-  if (!trees || trees.before === trees.after || isAbsolute(prefix)) return undefined;
-  const { before, after } = trees;
-  const objects = `${basename(store)}/objects`;
-  const applied = [{ before, after, base: before }];
-  return { version: 1, root, prefix, plain: kind === "folder", objects, base: after, tip: after, applied };
-}
-
-async function record(root: string, folder: string, base: string, parts: Part[]): Promise<void> {
+async function record(root: string, folder: string, base: string, parts: Part[], outer?: Repository): Promise<void> {
   const repository = await repositoryAt(root);
   if (!repository) return;
-  const part = await snapshotRepository(siteOf(root, folder, base), repository);
+  // A submodule's git folder lies in that of the repository around it.
+  const isTrusted = !outer || isInside(repository.gitDir, outer.commonDir);
+  const part = await snapshotRepository(siteOf(root, folder, base), repository, isTrusted);
   parts.push(part);
   for (const name of part.nested) {
     const inner = join(root, fromBytes(name));
-    await record(inner, folder, base, parts);
+    await record(inner, folder, base, parts, outer ?? repository);
     if (!parts.some((each) => each.root === inner)) parts.push(await snapshotFolder(siteOf(inner, folder, base)));
   }
 }
@@ -112,8 +104,8 @@ async function compare(part: Part, folder: string, excluded: ReadonlySet<string>
   const vanished = !existsSync(part.root) && (part.kind === "folder" ? part.tree : await treeOf(part));
   if (vanished) {
     const empty = new PrivateGitDir(part.store, part.store, "index.empty");
-    const changes = await compareTrees(empty, vanished, await empty.writeTree());
-    return [located({ changes, warnings: [] }, part.prefix)];
+    const trees = { git: empty, before: vanished, after: await empty.writeTree() };
+    return [located({ changes: await compareTrees(empty, vanished, trees.after), warnings: [], trees }, part.prefix)];
   }
   if (part.kind === "folder") return [located(await folderChanges(part, isExcluded), part.prefix)];
   const { born, ...found } = await repositoryChanges(part, isExcluded);
@@ -121,7 +113,7 @@ async function compare(part: Part, folder: string, excluded: ReadonlySet<string>
   for (const name of born.map(fromBytes)) {
     // A repository that the run created: everything in it is new.
     const site = siteOf(join(part.root, name), folder, part.root);
-    PrivateGitDir.create(site.store, site.root);
+    PrivateGitDir.create(site.store, { root: site.root });
     const empty = { takenAt: 0, unread: [], ignoredFiles: [], ignoredFolders: [], controls: [], nested: [] };
     const inner: Part = {
       ...site,
@@ -137,5 +129,5 @@ async function compare(part: Part, folder: string, excluded: ReadonlySet<string>
 }
 
 function located(found: Found, prefix: string): Found {
-  return { ...found, changes: decoded(found.changes, prefix) };
+  return { ...found, prefix, changes: decoded(found.changes, prefix) };
 }

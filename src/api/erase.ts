@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, isDiskFull } from "../core/failure.ts";
+import { isOver } from "../core/outcome.ts";
+import { currentReceipt } from "../run/follow.ts";
+import { tell } from "../run/keeper/protocol.ts";
+import { recoverOthers } from "../run/recovery.ts";
+import { layout } from "../store/layout.ts";
+import { damageOfRun, readRun } from "../store/runs.ts";
+import { damageOfSession, readSession, recordsOf, removeSession, runsOf } from "../store/sessions.ts";
+import { remove, removeForeign } from "../system/files.ts";
+import { isAlive, leaseHolder } from "../system/lease.ts";
+import { isUntouchedSinceApply } from "../workspace/live-tree.ts";
+import { strandedCommits } from "../workspace/stranded.ts";
+import { inPlaceState } from "../workspace/work.ts";
+import { removeWorktree, unappliedChanges } from "../workspace/worktree.ts";
+import { redeemTicket } from "./delegation/tickets.ts";
+
+/** Deletes one session, with its runs and its worktree. */
+export async function eraseSession(id: string, { force }: { force: boolean }): Promise<void> {
+  const session = readSession(id);
+  for (const record of recordsOf(id)) {
+    if (session?.gateway || isOver((await currentReceipt(record)).outcome)) continue;
+    throw new Failure("usage", `The session ${session?.name ?? id} is still at work.`, {
+      remedy: `Stop it with \`errand cancel ${record.draft.run}\`.`,
+    });
+  }
+  const runs = runsOf(id);
+  if (!force) await requireNothingToLose(id, runs);
+  await eraseFiles(id, runs);
+}
+
+/** Throws `unapplied` if deleting a session and its `runs` would lose work, and some other error if that cannot be told. */
+export async function requireNothingToLose(id: string, runs: readonly string[]): Promise<void> {
+  const damage = damageOfSession(id) ?? runs.map(damageOfRun).find(Boolean);
+  if (damage) throw damage;
+  const session = readSession(id);
+  const unapplied = (what: string, remedy: string): Failure =>
+    new Failure("unapplied", `The session ${session?.name ?? id} holds ${what}.`, {
+      remedy: `${remedy}, or add --force to drop it.`,
+    });
+  const isWorktree = session ? session.worktree : runs.some((run) => readRun(run)?.draft.workspace.worktree);
+  // Work that was undone in place exists only in errand's store.
+  const holding = isWorktree
+    ? (await holdsChanges(id)) && (runs.at(-1) ?? id)
+    : runs.find((run) => inPlaceState(run)?.applied.length === 0);
+  if (holding) throw unapplied("work that has not been applied", `Take it with \`errand apply ${holding}\``);
+  const [commit] = isWorktree ? await strandedCommits(id) : [];
+  if (commit)
+    throw unapplied(
+      `the commit ${commit}, which has not been applied and is on no branch`,
+      `Keep it with \`git branch NAME ${commit}\``,
+    );
+}
+
+export async function liveKeeperOf(session: string): Promise<string | undefined> {
+  const keeper = leaseHolder(layout.session(session, "leases"));
+  return keeper && (await isAlive(keeper)) ? keeper : undefined;
+}
+
+/** The session's record goes last, so that what fails half way is found and finished by the next try. */
+export async function eraseFiles(id: string, runs: readonly string[]): Promise<void> {
+  const keeper = await liveKeeperOf(id);
+  while (keeper && (await tell(keeper, { op: "retire" }))) await sleep(50);
+  const session = readSession(id);
+  // Ending a dead keeper's agent is the part that matters, and that needs no space.
+  await recoverOthers(id).catch((error) => (isDiskFull(error) ? undefined : Promise.reject(error)));
+  if (session?.worktree || existsSync(layout.worktree(id))) await removeWorktree(id, session?.scope);
+  for (const run of runs) eraseRun(run);
+  removeSession(id);
+}
+
+export function eraseRun(id: string): void {
+  redeemTicket(id);
+  remove(layout.active(id));
+  removeForeign(layout.run(id));
+  if (!existsSync(layout.latestLog())) remove(layout.latestLog());
+}
+
+async function holdsChanges(session: string): Promise<boolean> {
+  try {
+    return (await unappliedChanges(session)).length > 0;
+  } catch (error) {
+    // Comparing trees takes space.
+    if (isDiskFull(error) && isUntouchedSinceApply(session)) return false;
+    throw error;
+  }
+}
