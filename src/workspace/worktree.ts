@@ -3,12 +3,13 @@ import { join, relative } from "node:path";
 import { Failure } from "../core/failure.ts";
 import type { Change, Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
+import { readIfWhole } from "../store/records.ts";
 import type { Session } from "../store/sessions.ts";
 import { makeFolder, remove, replace } from "../system/files.ts";
 import { fromBytes } from "../system/git.ts";
 import { destinationOf } from "../system/paths.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
-import { writeApplyState } from "./apply-state.ts";
+import { type ApplyState, writeApplyState } from "./apply-state.ts";
 import { checkout, removeCheckout } from "./checkout.ts";
 import { bringAlong, type Roots, redirect } from "./copies.ts";
 import { identityOf } from "./destination.ts";
@@ -86,10 +87,12 @@ export async function unappliedChanges(session: string): Promise<Change[]> {
 /** Deletes a session's worktree, whatever is in it, and git's note of it. `scope` is unknown if its record is damaged. */
 export async function removeWorktree(session: string, scope: string | undefined): Promise<void> {
   const root = destinationOf(layout.worktree(session)) ?? layout.worktree(session);
-  // Its own link still leads to the repository if the linked worktree that it was made from is gone.
-  const { commonDir } = (await repositoryAt(root)) ?? {};
-  const repository = scope === undefined ? undefined : await repositoryAt(scope);
-  await removeCheckout(root, repository ?? (commonDir ? { root: commonDir, commonDir } : undefined));
+  // The repository may have moved since, or the linked worktree that this one was made from may be gone.
+  const applied = readIfWhole<ApplyState>(layout.session(session, "ledger.json"), { root: "string" });
+  const [own, ...others] = await Promise.all(
+    [root, scope, applied?.root].map((folder) => (folder ? repositoryAt(folder) : undefined)),
+  );
+  await removeCheckout(root, others.find(Boolean) ?? (own && { ...own, root: own.commonDir }));
 }
 
 /** Uncommitted links are copies too. A committed one is part of the project, and stays as it is. */

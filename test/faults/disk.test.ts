@@ -1,8 +1,9 @@
 import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
-import { echo } from "../lab/agy.ts";
+import { expect, test } from "vitest";
+import { echo, obey } from "../lab/agy.ts";
 import { kill } from "../lab/lab.ts";
+import { agyLab } from "../lab/testing.ts";
 import { keepersOf, leftovers } from "./leftovers.ts";
 import { fault, gated, soon } from "./trial.ts";
 
@@ -29,6 +30,7 @@ async function smallDisk({ lab, open, context }) {
   const inside = (command) => lab.sh(`${enter.join(" ")} sh -c '${command}'`);
   return {
     seen,
+    errand: (...args) => lab.spawn(enter[0], [...enter.slice(1), "errand", ...args]).done,
     via: await open({ node: [...enter, "node"] }),
     fill: () => expect(() => inside("cat /dev/zero > $ERRAND_HOME/filler")).toThrow("No space"),
     free: () => inside("rm $ERRAND_HOME/filler"),
@@ -40,6 +42,7 @@ fault("a disk that is full starts nothing, and says why", echo, async (trial) =>
   fill();
 
   expect((await via.run(task)).error).toMatchObject({
+    code: "disk_full",
     message: expect.stringMatching(FULL),
     remedy: expect.stringContaining("errand prune"),
   });
@@ -47,6 +50,24 @@ fault("a disk that is full starts nothing, and says why", echo, async (trial) =>
   free();
   expect(await via.run(task)).toMatchObject({ outcome: "completed" });
   expect(readdirSync(seen, { recursive: true }).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+});
+
+test("`prune` frees a disk that is full, and still keeps unapplied work", async (context) => {
+  const lab = await agyLab(obey);
+  const { errand, fill, free, seen } = await smallDisk({ lab, context, open: () => {} });
+  const start = async (prompt) => JSON.parse((await errand("run", "-w", "--json", prompt)).stdout);
+  const prune = async (...flags) => JSON.parse((await errand("prune", "--older-than", "0", "--json", ...flags)).stdout);
+  const unapplied = await start("echo a > a");
+  fill();
+  expect(await prune()).toMatchObject({ kept: [unapplied.session], warnings: [expect.stringMatching(FULL)] });
+  expect((await prune("--force")).sessions).toEqual([unapplied.session]);
+
+  free();
+  const applied = await start("echo b > b");
+  await errand("apply", applied.run);
+  fill();
+  expect((await prune()).sessions).toEqual([applied.session]);
+  expect([readdirSync(`${seen}/worktrees`), lab.sh("git worktree list | wc -l").trim()]).toEqual([[], "1"]);
 });
 
 fault(

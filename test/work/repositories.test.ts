@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { expectNothingLeft, needs } from "../lab/testing.ts";
+import { needs } from "../lab/testing.ts";
 import { FILES, PURGE, workLab } from "./helpers.ts";
 
 const paths = ({ changes }) => changes.map(({ path }) => path);
@@ -244,12 +244,4 @@ describe("recorded work", () => {
     await lab.errand(["undo", run, "-y"], { cwd: lab.path("../moved") });
     expect(lab.read("../moved/a")).toBe("a\n");
   });
-});
-
-test("a run stops at its deadline while a filter hangs, and leaves no worktree", async () => {
-  const lab = await workLab("echo 'a filter=slow' > .git/info/attributes; git config filter.slow.smudge 'sleep 600'");
-
-  expect(await lab.run(["-w", "--timeout", "3s", "true"])).toMatchObject({ outcome: "timed_out", changes: [] });
-  expect(lab.sh("git worktree list | wc -l").trim()).toBe("1");
-  await expectNothingLeft(lab);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { installAgy, obey } from "../lab/agy.ts";
 import { agyLab, expectNothingLeft, newLab } from "../lab/testing.ts";
 
 /** Writes as an author; as a reviewer, gives the verdict in VERDICT. */
@@ -103,4 +104,21 @@ test("with real agents: a dirty tree, a checked fix, a review, the user's next e
   await lab.errand(["undo", "last"]);
   expect(lab.sh("cksum lines untracked .git/index")).toBe(mine);
   await expectNothingLeft(lab);
+});
+
+test("a diff that is too long for a message reaches the reviewer as a file", async () => {
+  const lab = await newLab({ agents: ["codex"] });
+  installAgy(lab, obey);
+  await lab.run(["-a", "agy", "-w", "seq 250000 > numbers"]);
+  await lab.json(["review", "last", "-a", "codex"]);
+  const told = lab.model.requests.flatMap(({ said }) => said).join("\n");
+
+  expect(told).toMatch(/inbox\/\S+change\.diff/);
+  expect(told).not.toContain("+250000");
+
+  installAgy(lab, ({ message, fs, end }) => {
+    const summary = fs.readFileSync(/^\S+change\.diff$/m.exec(message)[0], "utf8").slice(-8);
+    end({ structured_output: { verdict: "approve", summary, findings: [] } });
+  });
+  expect((await lab.json(["review", "last", "-a", "agy"])).review.summary).toBe("+250000\n");
 });

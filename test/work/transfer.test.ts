@@ -51,9 +51,25 @@ const perform = (root, list, side) => {
   for (const [name, edit] of list) EDITS[edit](join(root, name), side);
 };
 
-test("over random edits on both sides, apply gives both or changes nothing, and undo restores every byte", async () => {
+/** What a user does between the steps. None changes a file, except that `stash` takes their edits away until `pop`. */
+const GIT = {
+  commit: "git add -A; git commit -q --allow-empty -m next",
+  amend: "git add -A; git commit -q --allow-empty --amend -m again",
+  stash: "git add -A; git stash -q",
+  switch: "git switch -qc branch$(git branch | wc -l | tr -d ' ')",
+  gc: "git reflog expire --expire=all HEAD $(git for-each-ref --format='%(refname)' refs/heads); git gc -q --prune=now",
+  move: 'mv "$PWD" "$PWD-moved"',
+};
+const POP = 'test -z "$(git stash list)" || git stash pop -q';
+const operations = fc.uniqueArray(fc.constantFrom(...Object.keys(GIT)), { maxLength: 3 });
+const damages = fc.tuple(
+  fc.constantFrom("ledger.json", "session.json", "tip.json", "runs", "request.json", "receipt.json"),
+  fc.constantFrom(": >", "echo {} >", "rm"),
+);
+
+test("over random edits, git commands and a damaged record, apply gives both sides or changes nothing, and undo restores every byte", async () => {
   const lab = await agyLab(obey);
-  const seen = { merged: 0, conflicts: 0 };
+  const seen = { merged: 0, conflicts: 0, refused: 0 };
   const seed = (root) => {
     for (const name of NAMES) {
       fs.mkdirSync(dirname(join(root, name)), { recursive: true });
@@ -62,36 +78,68 @@ test("over random edits on both sides, apply gives both or changes nothing, and 
   };
   let count = 0;
   await fc.assert(
-    fc.property(edits, edits, async (agents, users) => {
-      const [cwd, expected] = ["case", "expected"].map((name) => join(lab.dir, `${name}${count}`));
-      count++;
-      seed(cwd);
-      lab.own(cwd);
-      lab.sh("git init -q; git add plain.txt crlf.txt binary dir; git commit -qm half", { cwd });
-      const { run, workspace } = await lab.run(["-w", "true"], { cwd });
-      perform(workspace.root, agents, "agent");
-      perform(cwd, users, "user");
-      for (const root of [cwd, workspace.root]) lab.own(root);
-      const before = contentOf(cwd);
-      const shared = agents.filter(([name]) => users.some(([other]) => other === name));
-      const bothEditText = ([name, edit]) =>
-        name !== "binary" && edit === "edit" && users.some((other) => other[0] === name && other[1] === "edit");
+    fc.property(
+      edits,
+      edits,
+      operations,
+      operations,
+      damages,
+      async (agents, users, beforeApply, beforeUndo, [record, damage]) => {
+        const expected = join(lab.dir, `expected${count}`);
+        let cwd = join(lab.dir, `case${count++}`);
+        const sh = (script) => lab.sh(script, { cwd });
+        const errand = (...args) => lab.errand(args, { cwd });
+        const operate = (name) => {
+          sh(GIT[name]);
+          if (name === "move") cwd += "-moved";
+        };
+        seed(cwd);
+        lab.own(cwd);
+        sh("git init -q; git add plain.txt crlf.txt binary dir; git commit -qm half");
+        const { run, session, workspace } = await lab.run(["-w", "true"], { cwd });
+        perform(workspace.root, agents, "agent");
+        perform(cwd, users, "user");
+        for (const root of [cwd, workspace.root]) lab.own(root);
+        const [theirs, ours] = [contentOf(workspace.root), contentOf(cwd)];
+        beforeApply.forEach(operate);
+        const before = contentOf(cwd);
+        const shared = agents.filter(([name]) => users.some(([other]) => other === name));
+        const bothEditText = ([name, edit]) =>
+          name !== "binary" && edit === "edit" && users.some((other) => other[0] === name && other[1] === "edit");
 
-      const { code } = await lab.errand(["apply", run]);
-      seen[code === 0 ? "merged" : "conflicts"]++;
-      if (shared.every(bothEditText)) {
-        seed(expected);
-        perform(expected, users, "user");
-        perform(expected, agents, "agent");
-        expect([code, contentOf(cwd)]).toEqual([0, contentOf(expected)]);
-      }
-      expect(code === 0 ? (await lab.errand(["undo", run])).code : code - 1).toBe(0);
-      expect(contentOf(cwd)).toEqual(before);
-    }),
+        const folder = /request|receipt/.test(record) ? `runs/${run}` : `sessions/${session}`;
+        const file = join(lab.env.ERRAND_HOME, folder, record);
+        sh(`cp ${file} ../whole; ${damage} ${file}`);
+        await errand("prune", "--older-than", "0");
+        let { code, stderr } = await errand("apply", run);
+        if (stderr.includes(file)) {
+          seen.refused++;
+          expect([code, contentOf(cwd)]).toEqual([1, before]);
+          sh(`cp ../whole ${file}`);
+          ({ code } = await errand("apply", run));
+        }
+        seen[code === 0 ? "merged" : "conflicts"]++;
+        if (shared.every(bothEditText) && !beforeApply.includes("stash")) {
+          seed(expected);
+          perform(expected, users, "user");
+          perform(expected, agents, "agent");
+          expect([code, contentOf(cwd)]).toEqual([0, contentOf(expected)]);
+        }
+        for (const name of beforeUndo) {
+          if (name !== "stash") operate(name);
+          else if (!beforeApply.includes("stash")) sh(`${GIT.stash}; ${POP}`);
+        }
+        expect(code === 0 ? (await errand("undo", run)).code : code - 1).toBe(0);
+        expect(contentOf(cwd)).toEqual(before);
+        sh(`${GIT.commit}; ${POP}; git fsck --strict`);
+        expect([contentOf(workspace.root), contentOf(cwd)]).toEqual([theirs, ours]);
+        await errand("prune", "--older-than", "0", "--force");
+      },
+    ),
     { seed: 11, numRuns: 25, endOnFailure: true },
   );
 
-  expect(Math.min(seen.merged, seen.conflicts)).toBeGreaterThan(2);
+  expect(Math.min(seen.merged, seen.conflicts, seen.refused)).toBeGreaterThan(2);
 });
 
 test("an apply that is killed at any step is all or nothing by the next command", async () => {
