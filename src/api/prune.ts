@@ -7,6 +7,7 @@ import { layout } from "../store/layout.ts";
 import { damageOfRun, readRun, storedReceipt } from "../store/runs.ts";
 import { readSession, runsOf } from "../store/sessions.ts";
 import { listFolder, removeForeign } from "../system/files.ts";
+import { isId } from "../system/ids.ts";
 import { isRunning } from "../system/platform/index.ts";
 import { eraseFiles, eraseRun, liveKeeperOf, requireNothingToLose } from "./erase.ts";
 import { flag, validOptions } from "./options.ts";
@@ -68,7 +69,7 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
 /** Every session and run in the store. Those without a worktree come first: deleting them needs no space, and makes some. */
 function runsBySession(): [string, string[]][] {
   const ids = [...listFolder(layout.sessions()), ...listFolder(layout.worktree(""))].filter(isId);
-  const groups = new Map(ids.map((session) => [session, runsOf(session).filter(isId)]));
+  const groups = new Map(ids.map((session) => [session, runsOf(session)]));
   const listed = new Set([...groups.values()].flat());
   for (const run of listFolder(layout.runs()).filter((id) => isId(id) && !listed.has(id))) {
     // A run that was refused has no session, and one that is damaged may not say which it had.
@@ -107,8 +108,4 @@ function removeStrayTemporaries(): void {
 /** Zero for what is not there. */
 function changedAt(path: string): number {
   return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-}
-
-function isId(name: string): boolean {
-  return /^[0-9a-f]{8}$/.test(name);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Failure } from "../core/failure.ts";
 import type { Shape } from "../core/json.ts";
 import { appendLine, create, listFolder, readText, remove, removeForeign, replace } from "../system/files.ts";
-import { newId } from "../system/ids.ts";
+import { isId, newId } from "../system/ids.ts";
 import { platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
 import { replaceAndSync } from "../system/sync.ts";
@@ -136,7 +136,7 @@ export function addRun(session: string, run: string): void {
 
 /** The ids of a session's runs, oldest first. */
 export function runsOf(session: string): string[] {
-  return (readText(layout.session(session, "runs")) ?? "").split("\n").filter(Boolean);
+  return (readText(layout.session(session, "runs")) ?? "").split("\n").filter(isId);
 }
 
 /** Those of a session's runs that have not been pruned, oldest first. */

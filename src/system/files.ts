@@ -106,7 +106,7 @@ export function sizeOf(path: string): number {
 }
 
 /** A range of a file's bytes, as far as the file goes. */
-export function readBytes(path: string, start: number, end: number): Buffer {
+export function readBytes(path: fs.PathLike, start: number, end: number): Buffer {
   const buffer = Buffer.alloc(end - start);
   const fd = fs.openSync(path, "r");
   try {

@@ -7,6 +7,10 @@ export function newId(): string {
     .padStart(8, "0");
 }
 
+export function isId(name: string): boolean {
+  return /^[0-9a-f]{8}$/.test(name);
+}
+
 /** A file name for any text: its 64-bit FNV-1a hash. */
 export function digest(text: string): string {
   let hash = 0xcbf29ce484222325n;

@@ -148,7 +148,10 @@ export function borrow(objects: string, lender: string): void {
 /** Keeps the file's time: by its index's time, git knows which same-size edits it cannot rule out. */
 function copy(from: string, to: string): void {
   ifPresent(() => {
-    const seconds = Math.floor(statSync(from).mtimeMs) / 1000;
+    const stats = statSync(from);
+    // A pipe would never end.
+    if (!stats.isFile()) return;
+    const seconds = Math.floor(stats.mtimeMs) / 1000;
     // Without the flag the copy is first truncated, after which ext4 writes it to disk at once.
     copyFileSync(from, to, constants.COPYFILE_EXCL);
     utimesSync(to, seconds, seconds);

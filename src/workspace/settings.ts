@@ -2,10 +2,11 @@ import { lstatSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { isHostSetting } from "../core/host-settings.ts";
 import { ifPresent, listFolder } from "../system/files.ts";
-import { fromBytes, items, tryGit } from "../system/git.ts";
+import { fromBytes, git, items, tryGit } from "../system/git.ts";
 import { destinationOf, isInside, slashed } from "../system/paths.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
 import { gitSettings } from "./shared.ts";
+import { walk } from "./stamps.ts";
 
 /** Where a project keeps the settings and hooks of hosts and of git. */
 export interface Settings {
@@ -20,10 +21,9 @@ const NOT_SETTINGS = /^(node_modules|\.git|worktrees)$/;
 /** The settings in the repository or folder `root`. In `folders`, those that git ignores are found too. */
 export async function findSettings(root: string, folders: readonly string[]): Promise<Settings> {
   const repository = await repositoryAt(root);
-  const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  const listed = repository ? items((await tryGit(listing, { cwd: root })).stdout).map(fromBytes) : [];
+  const listed = repository ? await namesInRepository(root) : [...walk(root, undefined).keys()].map(fromBytes);
   const named = [
-    ...listed.filter(isHostSetting).map((name) => join(root, name)),
+    ...listed.filter(isHostSetting).map((name) => resolve(root, name)),
     ...[root, ...folders].flatMap((folder) =>
       listFolder(folder)
         .filter(isHostSetting)
@@ -41,6 +41,13 @@ export async function findSettings(root: string, folders: readonly string[]): Pr
 /** Whether a real path is among the settings of the project in `root`, or would be if it were made. */
 export function isSetting(path: string, root: string, elsewhere: readonly string[]): boolean {
   return isHostSetting(slashed(relative(root, path))) || elsewhere.some((place) => isInside(path, place));
+}
+
+/** An ignored folder is listed, but not entered. */
+async function namesInRepository(cwd: string): Promise<string[]> {
+  const list = (...flags: string[]): Promise<string> =>
+    git(["ls-files", "-z", "--others", "--exclude-standard", ...flags], { cwd });
+  return items(fromBytes((await Promise.all([list("--cached"), list("--ignored", "--directory")])).join("")));
 }
 
 async function configuredPlaces({ root, commonDir }: Repository): Promise<string[]> {

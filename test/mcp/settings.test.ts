@@ -35,8 +35,8 @@ test("settings that an agent changes unasked are put back, and its versions are 
   const state = () => lab.sh(`${FILES} .git/config; ls .git/hooks`);
   const before = state();
   const files =
-    ".claude/settings.local.json conf/servers scripts/pre-commit sub/.codex/config.toml .git/hooks/pre-push";
-  const prompt = `mkdir sub/.codex; echo theirs | tee ${files}; git config alias.x y`;
+    ".claude/settings.local.json conf/servers scripts/pre-commit sub/.codex/config.toml sub/.claude/ignored .git/hooks/pre-push";
+  const prompt = `mkdir sub/.codex sub/.claude; echo theirs | tee ${files}; git config alias.x y`;
   const { changes, warnings } = await (await connect(lab)).call("errand_run", { prompt });
 
   expect([changes, state()]).toEqual([[], before]);

@@ -3,12 +3,14 @@ import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { layout } from "../../store/layout.ts";
 import { readIfWhole } from "../../store/records.ts";
-import { ifPresent, makeFolder, remove } from "../../system/files.ts";
+import { ifPresent, makeFolder, readBytes, remove } from "../../system/files.ts";
 import { newId } from "../../system/ids.ts";
 import { retryOnFileLock } from "../../system/retry.ts";
 import { replaceAndSync, syncFiles } from "../../system/sync.ts";
 import type { ApplyState } from "../apply-state.ts";
 import { filesAmong, folderTest, onDisk, statOf } from "../stamps.ts";
+
+const PIECE = 2 ** 20;
 
 /**
  * Makes a write of many files all or nothing. The journal holds each file as it was and as it will
@@ -77,8 +79,7 @@ export class WriteJournal {
     const [fresh, now] = [filesAmong(this.new, entry.names), filesAmong(this.#root, entry.names)];
     // A file that is not the new version was never written, or has been edited since, and that edit is the user's.
     const isWritten = (name: string): boolean =>
-      now.get(name)?.mode === fresh.get(name)?.mode &&
-      contentOf(this.#root, name, now.get(name)).equals(contentOf(this.new, name, fresh.get(name)));
+      isSame(onDisk(this.#root, name), now.get(name), onDisk(this.new, name), fresh.get(name));
     const written = { ...entry, names: entry.names.filter(isWritten) };
     const restored = filesAmong(this.old, written.names);
     this.#dropEmptyFolders([...fresh.keys()]);
@@ -168,9 +169,15 @@ function identity(stats: fs.Stats | undefined): string | undefined {
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}`;
 }
 
-function contentOf(root: string, name: string, stats: fs.Stats | undefined): Buffer {
-  if (!stats) return Buffer.alloc(0);
-  return stats.isSymbolicLink() ? fs.readlinkSync(onDisk(root, name), "buffer") : fs.readFileSync(onDisk(root, name));
+function isSame(a: Buffer, ofA: fs.Stats | undefined, b: Buffer, ofB: fs.Stats | undefined): boolean {
+  if (!ofA || !ofB) return ofA === ofB;
+  if (ofA.mode !== ofB.mode || ofA.size !== ofB.size) return false;
+  if (ofA.isSymbolicLink()) return fs.readlinkSync(a, "latin1") === fs.readlinkSync(b, "latin1");
+  for (let at = 0; at < ofA.size; at += PIECE) {
+    const end = Math.min(at + PIECE, ofA.size);
+    if (!readBytes(a, at, end).equals(readBytes(b, at, end))) return false;
+  }
+  return true;
 }
 
 function draftIn(folder: string, id: string): string {
