@@ -21,6 +21,8 @@ export interface Formats {
   who: string;
   extensions: readonly string[];
   megabytes: number;
+  /** The megabytes of formats that have a lower limit, by extension. */
+  smaller?: Record<string, number>;
 }
 
 // The names that Gemini's documentation uses, where they are not the registered ones.
@@ -59,7 +61,8 @@ function pathOfUrl(url: string): string {
 }
 
 /** Refuses, by name, a file that is missing, too large, or not what `formats` takes. */
-export async function inspect(path: string, { who, extensions, megabytes }: Formats): Promise<MediaFile> {
+export async function inspect(path: string, formats: Formats): Promise<MediaFile> {
+  const { who, extensions, smaller } = formats;
   const look = async (): Promise<{ size: number; kind: FileKind | undefined }> => {
     const stats = statSync(path);
     // Opening a pipe would wait for ever. A folder is left to fail, with its own reason.
@@ -73,9 +76,10 @@ export async function inspect(path: string, { who, extensions, megabytes }: Form
       remedy: `${who} ${extensions.join(", ")}. Convert it, or give another file.`,
     });
   }
+  const megabytes = smaller?.[kind.extension] ?? formats.megabytes;
   if (size > megabytes * 2 ** 20) {
     throw new Failure("usage", `The file ${path} is ${Math.ceil(size / 2 ** 20)} MB.`, {
-      remedy: `${who} files of up to ${megabytes} MB. Shorten it, or scale it down.`,
+      remedy: `${who} ${kind.extension.toUpperCase()} files of up to ${megabytes} MB. Shorten it, or scale it down.`,
     });
   }
   return { path, size, extension: kind.extension, mediaType: mediaTypeOf(path, kind) };

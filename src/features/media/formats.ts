@@ -17,6 +17,7 @@ export const FORMATS = {
       who: "Gemini analyses",
       extensions: [...IMAGES, "heic", "pdf", ...GEMINI_AUDIO_AND_VIDEO],
       megabytes: 2000,
+      smaller: { pdf: 50 },
     },
   },
   transcription: {
