@@ -118,7 +118,7 @@ function build(target) {
       bundle: true,
       platform: "node",
       // Large, and needed by few runs. A script that V8 compiles from a string cannot import(), so they are required.
-      external: ["@google/genai", "file-type"],
+      external: ["@google/genai", "file-type", "undici"],
       supported: { "dynamic-import": false },
       target: "node20.19",
       minifyWhitespace: true,

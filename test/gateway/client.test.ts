@@ -7,7 +7,8 @@ import { api, gatewayIn, PROVIDER_KEY } from "../lab/gateway.ts";
 import { connect } from "../lab/mcp.ts";
 import { serve } from "../lab/media.ts";
 import { openPi } from "../lab/pi.ts";
-import { eventually, needsGateway, newLab, until } from "../lab/testing.ts";
+import { startProxy } from "../lab/proxy.ts";
+import { eventually, needs, needsGateway, newLab, until } from "../lab/testing.ts";
 
 /** A gateway with one user and the agent Legal Desk, and a client that has logged in to it. */
 async function team(context, { agents = ["claude"], args = [], through = async (url) => url } = {}) {
@@ -210,4 +211,19 @@ test("a token goes only to its own gateway, over TLS or loopback, and follows no
   expect(await lab.json(["login", "--base", other.url])).toMatchObject({
     error: { remedy: expect.stringContaining("gateway's address") },
   });
+});
+
+test("a gateway is reached through HTTPS_PROXY, but never one in NO_PROXY or on this machine", async (context) => {
+  needs(context, "openssl");
+  const { lab, server, token } = await team(context);
+  const { asked, address, secure } = await startProxy(lab);
+  Object.assign(lab.env, { HTTPS_PROXY: address, HTTP_PROXY: address });
+  expect([(await lab.json(["whoami"])).code, asked]).toEqual([0, []]);
+
+  const base = await secure(server.url);
+  Object.assign(lab.env, { ERRAND_BASE: base, ERRAND_TOKEN: token });
+  expect([(await lab.json(["whoami"], { env: { no_proxy: ".corp.test" } })).code, asked]).toEqual([0, []]);
+  expect(await lab.json(["ask", "legal-desk", "[[say sì, 語]]"])).toMatchObject({ code: 0, answer: "sì, 語" });
+  expect(new Set(asked)).toEqual(new Set([`CONNECT ${new URL(base).host}`]));
+  expect((await lab.json(["whoami"], { env: { ERRAND_TOKEN: "unknown" } })).code).toBe(4);
 });

@@ -148,7 +148,14 @@ test("codex is given the names of variables and never a value, and keeps its com
 
   const { forwards } = (await lab.setup([], { env: { UNRELATED_TOKEN: "x", CODEX_THREAD_ID: "x" } })).server;
   expect(forwards).toEqual(
-    expect.arrayContaining(["ERRAND_HOME", "ERRAND_PARENT", "ANTHROPIC_API_KEY", "MOCK_API_KEY"]),
+    expect.arrayContaining([
+      "ERRAND_HOME",
+      "ERRAND_PARENT",
+      "ANTHROPIC_API_KEY",
+      "MOCK_API_KEY",
+      "https_proxy",
+      "NODE_USE_ENV_PROXY",
+    ]),
   );
   expect(lab.read(lab.config)).not.toMatch(new RegExp(`${KEY}|UNRELATED_TOKEN|CODEX_THREAD_ID|approval`));
   expect(lab.read(lab.config).startsWith(original)).toBe(true);

@@ -1,14 +1,13 @@
-import type { IncomingMessage } from "node:http";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import * as z from "zod/mini";
 import { Failure, messageOf, type Problem } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { errorCode } from "../../system/files.ts";
+import { proxyAdvice } from "../../system/proxy.ts";
+import { exchange, type Incoming } from "./exchange.ts";
 import * as wire from "./wire.ts";
 
-/** A gateway that is following a run speaks three times in this long. */
-const SILENCE_MS = 30_000;
-const PASSING = /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT)$/;
+const PASSING = /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 
 export interface Access {
   base: string;
@@ -49,18 +48,18 @@ export async function callJson<T>(
 export async function* callStream(access: Access, route: string, call: Call): AsyncGenerator<EventSourceMessage> {
   const response = await send(access, route, { ...call, headers: { ...call.headers, accept: "text/event-stream" } });
   const messages: EventSourceMessage[] = [];
+  const decoder = new TextDecoder();
   const parser = createParser({ onEvent: (message) => messages.push(message) });
   try {
-    if (!response.headers["content-type"]?.startsWith("text/event-stream"))
-      throw notAGateway(access, "no stream of events");
-    for await (const piece of response) {
-      parser.feed(piece);
+    if (!response.contentType.startsWith("text/event-stream")) throw notAGateway(access, "no stream of events");
+    for await (const piece of response.body) {
+      parser.feed(decoder.decode(piece, { stream: true }));
       yield* messages.splice(0);
     }
   } catch (error) {
     throw error instanceof Failure ? error : unreachable(access, error);
   } finally {
-    response.destroy();
+    response.body.destroy();
   }
 }
 
@@ -70,28 +69,19 @@ export function checked<T>(access: Access, schema: z.ZodMiniType<T>, json: strin
   throw notAGateway(access, "something that errand cannot read");
 }
 
-/** Not `fetch`, which takes longer to load than all the rest of an ask. No redirect is followed, so a token goes nowhere else. */
-async function send(access: Access, route: string, { body, headers, signal }: Call): Promise<IncomingMessage> {
+async function send(access: Access, route: string, { body, headers, signal }: Call): Promise<Incoming> {
   const { base, token } = access;
-  const { request } = process.getBuiltinModule(
-    base.startsWith("https:") ? "node:https" : "node:http",
-  ) as typeof import("node:http");
-  const options = {
+  const response = await exchange(`${base}/api/cli/${route}`, {
     method: body ? "POST" : "GET",
     headers: {
       ...headers,
       ...(token && { authorization: `Bearer ${token}` }),
       ...(body && { "content-type": "application/json" }),
     },
+    body: body && JSON.stringify(body),
     signal,
-    timeout: SILENCE_MS,
-  };
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = request(`${base}/api/cli/${route}`, options, resolve).on("error", reject);
-    outgoing.on("timeout", () => outgoing.destroy(Object.assign(new Error("it fell silent"), { code: "ETIMEDOUT" })));
-    outgoing.end(body && JSON.stringify(body));
   }).catch((error) => Promise.reject(unreachable(access, error)));
-  const { statusCode: status = 0 } = response.setEncoding("utf8");
+  const { status } = response;
   if (status < 300) return response;
   const refusal = z.safeParse(wire.refusal, parseJson(await textOf(access, response))).data?.error;
   // A proxy in front of a gateway that is restarting answers so.
@@ -100,9 +90,9 @@ async function send(access: Access, route: string, { body, headers, signal }: Ca
   throw refusal ? new GatewayFailure(refusal as Problem) : notAGateway(access, `status ${status}`);
 }
 
-function textOf(access: Access, response: IncomingMessage): Promise<string> {
+function textOf(access: Access, { body }: Incoming): Promise<string> {
   const { text } = process.getBuiltinModule("node:stream/consumers");
-  return text(response).catch((error) => Promise.reject(unreachable(access, error)));
+  return text(body).catch((error) => Promise.reject(unreachable(access, error)));
 }
 
 function unreachable(
@@ -112,7 +102,7 @@ function unreachable(
 ): GatewayFailure {
   const message = `The gateway at ${base} could not be reached: ${messageOf(error) || errorCode(error)}`;
   return new GatewayFailure(
-    { code: "unreachable", message, remedy: "Check the network, and that the gateway is running." },
+    { code: "unreachable", message, remedy: `Check the network, and that the gateway is running.${proxyAdvice(base)}` },
     mayHaveLanded,
   );
 }

@@ -2,6 +2,7 @@ import { Failure, messageOf } from "../../../core/failure.ts";
 import { fields, parseJson, text } from "../../../core/json.ts";
 import { oneLine } from "../../../core/printable.ts";
 import { diagnose } from "../../../core/trouble.ts";
+import { proxyAdvice } from "../../../system/proxy.ts";
 
 /** A model at a service, and the key for it. */
 export type Endpoint = Gemini | OpenAi;
@@ -28,6 +29,8 @@ export interface Watcher {
   onUsage?(usage: { input?: number; cached?: number; output?: number }, model: string | undefined): void;
 }
 
+const GEMINI_URL = "https://generativelanguage.googleapis.com";
+
 export const TO_SET_KEY = {
   gemini: "Set GEMINI_API_KEY, or store a key with `errand config set geminiApiKey -` or pi's /agy:key.",
   openai: "Store the server's key with `errand config set enne2ApiKey -`.",
@@ -53,10 +56,15 @@ export function refusalOf(endpoint: Endpoint, status: number, body: string): Fai
 }
 
 export function unreachable(endpoint: Endpoint, error: unknown): Failure {
-  const reason = messageOf((error instanceof Error && error.cause) || error);
+  const reason = messageOf(rootCause(error));
+  const url = endpoint.backend === "openai" ? endpoint.url : GEMINI_URL;
   return new Failure("agent_error", `${nameOf(endpoint)} could not be reached: ${without(endpoint, reason)}`, {
-    remedy: "Check the network and the address.",
+    remedy: `Check the network and the address.${proxyAdvice(url)}`,
   });
+}
+
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }
 
 export function nameOf(endpoint: Endpoint): string {

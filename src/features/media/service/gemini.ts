@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { GenerateContentConfig, GenerateContentResponse, GoogleGenAI, Part } from "@google/genai";
 import { Failure } from "../../../core/failure.ts";
 import { oneLine } from "../../../core/printable.ts";
+import { proxiedFetch } from "../../../system/proxy.ts";
 import { unlessAborted } from "../../../system/timing.ts";
 import type { MediaFile } from "../files.ts";
 import { wavOf } from "../wav.ts";
@@ -10,7 +11,7 @@ import { type Gemini, refusalOf, unreachable, type Watcher } from "./endpoint.ts
 
 /** As base64, this stays under the smaller of the two limits that Google states for a request. */
 const LARGEST_INLINE = 14 * 2 ** 20;
-const RETRIES = { attempts: 4, initialDelay: 0.5 };
+const HTTP = { retryOptions: { attempts: 4, initialDelay: 0.5 }, fetch: proxiedFetch as typeof fetch };
 
 export interface Question extends Watcher {
   prompt: string;
@@ -121,7 +122,7 @@ async function calling<T>(
   const { ApiError, GoogleGenAI } = await import("@google/genai");
   try {
     // Both are given, or GOOGLE_API_KEY and GOOGLE_GENAI_USE_VERTEXAI would choose another account.
-    const options = { apiKey: endpoint.key, vertexai: false, httpOptions: { retryOptions: RETRIES } };
+    const options = { apiKey: endpoint.key, vertexai: false, httpOptions: HTTP };
     return await call(withoutRivalKey(() => new GoogleGenAI(options)));
   } catch (error) {
     signal?.throwIfAborted();

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../../core/failure.ts";
 import { fields, parseJson, records } from "../../../core/json.ts";
+import { proxiedFetch } from "../../../system/proxy.ts";
 import { transcription } from "../briefs.ts";
 import type { MediaFile } from "../files.ts";
 import { clipsOf, pcmOf, wavOf } from "../wav.ts";
@@ -71,7 +72,8 @@ async function transcribeClip(
   language: string | undefined,
   watcher: Watcher,
 ): Promise<string> {
-  const form = new FormData();
+  // undici sends only a form of its own class.
+  const form = new (await import("undici")).FormData();
   form.set("file", new Blob([clip], { type: mediaType }), `audio.${extension}`);
   form.set("model", endpoint.model);
   if (language) form.set("language", language);
@@ -83,22 +85,17 @@ async function transcribeClip(
   return askOpenAi(endpoint, [audio, { type: "text", text: transcription(language) }], watcher);
 }
 
-async function post(
-  endpoint: OpenAi,
-  route: string,
-  content: FormData | object,
-  { signal }: Watcher,
-): Promise<Response> {
+async function post(endpoint: OpenAi, route: string, content: object, { signal }: Watcher): Promise<Response> {
   const url = new URL(endpoint.url);
   const base = url.pathname.replace(/\/+$/, "").replace(/\/(audio\/(transcriptions|speech)|chat\/completions)$/, "");
   url.pathname = `${base || "/v1"}/${route}`;
-  const isForm = content instanceof FormData;
+  const isForm = content instanceof (await import("undici")).FormData;
   const headers = {
     ...(endpoint.key && { authorization: `Bearer ${endpoint.key}` }),
     ...(!isForm && { "content-type": "application/json" }),
   };
   for (let attempt = 1; ; attempt++) {
-    const response = await fetch(url, {
+    const response = await proxiedFetch(url, {
       method: "POST",
       headers,
       body: isForm ? content : JSON.stringify(content),
