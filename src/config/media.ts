@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { type Secrets, secretsOf } from "../core/secrets.ts";
 import { argument, phrase } from "../core/validation.ts";
-import { readText } from "../system/files.ts";
+import { peekAt } from "../system/user-text.ts";
 import { readLogins } from "./logins.ts";
 
 const backend = z.enum(["gemini", "openai", "enne2"]);
@@ -71,7 +71,9 @@ export function keyFile(): string {
 
 /** The key in that file, if it holds one. */
 export function keyInFile(): string | undefined {
-  const lines = (readText(keyFile()) ?? "").split("\n").filter((line) => line.trim() && !/^\s*#/.test(line));
+  const lines = peekAt(keyFile())
+    .split("\n")
+    .filter((line) => line.trim() && !/^\s*#/.test(line));
   return lines.length === 1 ? z.safeParse(key, bareKey(lines[0] ?? "")).data : undefined;
 }
 

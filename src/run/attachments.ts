@@ -4,7 +4,8 @@ import { LARGEST_PROMPT } from "../core/prompt.ts";
 import type { Turn } from "../drivers/dialogue.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { absolute } from "../system/paths.ts";
-import { decodeUserText, readUserFile } from "../system/user-text.ts";
+import { readUserInput, type Wait } from "../system/user-input.ts";
+import { decodeUserText } from "../system/user-text.ts";
 
 const LARGEST_MEDIA = 20 * 2 ** 20;
 
@@ -31,11 +32,11 @@ export interface Attachments {
 }
 
 /** Reads attachments now, so that a queued run gets them as they were when it was asked for. */
-export function readAttachments(paths: readonly string[]): Attachments {
+export async function readAttachments(paths: readonly string[], wait: Wait): Promise<Attachments> {
   const attachments: Attachments = { documents: [], media: [] };
   for (const path of paths.map((given) => absolute(given))) {
     const mediaType = MEDIA_TYPES[extname(path).toLowerCase()];
-    const bytes = readUserFile(path, "The attachment", mediaType ? LARGEST_MEDIA : LARGEST_PROMPT);
+    const bytes = await readUserInput(path, "The attachment", mediaType ? LARGEST_MEDIA : LARGEST_PROMPT, wait);
     if (mediaType) attachments.media.push({ path, mediaType, base64: bytes.toString("base64") });
     else attachments.documents.push({ path, content: decodeUserText(bytes, `The attachment ${path}`) });
   }

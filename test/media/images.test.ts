@@ -164,7 +164,7 @@ test("a missing, unsupported or oversized file is refused by name before any cal
     [["analyze", "gone.png"], "gone.png does not exist"],
     [["analyze", "notes.png"], "notes.png is no known kind of media"],
     [["analyze", "empty.png"], "empty.png is empty"],
-    [["analyze", "pipe"], "pipe is empty"],
+    [["analyze", "pipe"], "pipe is a pipe or a device"],
     [["analyze", "folder"], "folder is a folder"],
     [["analyze", "huge.mp4"], "huge.mp4 is 101 MB"],
     [["image", "style", "sound.wav"], "sound.wav holds WAV data"],

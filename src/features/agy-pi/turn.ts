@@ -1,12 +1,13 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
 import { findSession } from "../../store/sessions.ts";
 import { kindOf } from "../../system/file-kind.ts";
-import { readText, replace } from "../../system/files.ts";
+import { replace } from "../../system/files.ts";
 import { scopeOf } from "../../system/paths.ts";
+import { peekAt } from "../../system/user-text.ts";
 import { pastedPath } from "../media/files.ts";
 import { analysisRequest, imageRequest } from "../media/requests.ts";
 
@@ -35,9 +36,14 @@ export async function agyTurnRequest(turn: AgyTurn, folder: string): Promise<Ful
   }
   const posture = yolo ? "autonomous" : "readonly";
   const file = filePath && pastedPath(filePath, folder);
-  if (file && (await kindOf(file).catch(() => undefined)))
+  if (file && (await isMedia(file).catch(() => false)))
     return { ...(await analysisRequest({ file, question: prompt, model }, { folder })), ...own, posture };
   return { ...own, agent: "agy", prompt, posture, model, attachments: file ? [file] : [] };
+}
+
+/** A pipe is left unopened, since that would wait for a writer, and take from what it writes. */
+async function isMedia(path: string): Promise<boolean> {
+  return statSync(path).isFile() && (await kindOf(path)) !== undefined;
 }
 
 /** agy's id for the conversation of the session with this name, once it has one. */
@@ -48,7 +54,7 @@ export function conversationOf(session: string, folder: string): string | undefi
 /** The conversation that the agy-pi extension was in, until some session has taken it up or passed it over. */
 export function agyPiConversation(): string | undefined {
   if (existsSync(layout.imported("conversation"))) return undefined;
-  return /^[\w-]+$/.exec(readText(join(homedir(), ".agy-chat", "conversation_id"))?.trim() ?? "")?.[0];
+  return /^[\w-]+$/.exec(peekAt(join(homedir(), ".agy-chat", "conversation_id")).trim())?.[0];
 }
 
 export function markConversationImported(): void {

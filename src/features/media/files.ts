@@ -5,7 +5,7 @@ import { Failure } from "../../core/failure.ts";
 import { type FileKind, kindOf } from "../../system/file-kind.ts";
 import { readBytes } from "../../system/files.ts";
 import { absolute } from "../../system/paths.ts";
-import { unreadable } from "../../system/user-text.ts";
+import { notAFile, unreadable } from "../../system/user-text.ts";
 
 export interface MediaFile {
   path: string;
@@ -66,7 +66,8 @@ export async function inspect(path: string, formats: Formats): Promise<MediaFile
   const look = async (): Promise<{ size: number; kind: FileKind | undefined }> => {
     const stats = statSync(path);
     // Opening a pipe would wait for ever. A folder is left to fail, with its own reason.
-    return { size: stats.size, kind: stats.isFile() || stats.isDirectory() ? await kindOf(path) : undefined };
+    if (!stats.isFile() && !stats.isDirectory()) throw notAFile(path, "The file");
+    return { size: stats.size, kind: await kindOf(path) };
   };
   const { size, kind } = await look().catch((error) => Promise.reject(unreadable(path, "The file", error)));
   if (!kind || !extensions.includes(kind.extension)) {

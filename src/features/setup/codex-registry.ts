@@ -4,6 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import { type Fields, fields, list, parseJson, text, texts } from "../../core/json.ts";
 import { makeFolder } from "../../system/files.ts";
 import { errandVersion } from "../../system/install.ts";
+import { readHostConfig } from "./config-file.ts";
 import type { HostProgram } from "./host-program.ts";
 import { SERVER } from "./launch.ts";
 import type { Entry, Registry } from "./registry.ts";
@@ -14,6 +15,8 @@ export function codexConfig(codex: HostProgram, folder: string): Registry {
 
   async function stored(): Promise<Fields | undefined> {
     if (!existsSync(file)) return undefined;
+    // For its refusals: codex would read an endless file for as long as there is memory.
+    readHostConfig(file);
     const args = ["mcp", "get", SERVER, "--json"];
     const reply = await codex.ask(args);
     if (reply.code === 0) return fields(parseJson(reply.stdout));

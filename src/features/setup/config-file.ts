@@ -50,7 +50,7 @@ export class ConfigFile {
 
   #read(): { bom: string; source: string } {
     if (!ifPresent(() => statSync(this.path))) return { bom: "", source: "{}\n" };
-    const bytes = readUserFile(this.path, ROLE, LARGEST, "bad_config");
+    const bytes = readHostConfig(this.path);
     const source = decodeUserText(bytes, `${ROLE} ${this.path}`, "bad_config");
     return { bom: bytes.toString("utf8", 0, 3) === BOM ? BOM : "", source: source.trim() === "" ? "{}\n" : source };
   }
@@ -60,6 +60,10 @@ export class ConfigFile {
       remedy: "Correct it, and run this again. Nothing was changed.",
     });
   }
+}
+
+export function readHostConfig(path: string): Buffer {
+  return readUserFile(path, ROLE, LARGEST, "bad_config");
 }
 
 function targetOf(path: string): string {

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { ifPresent, listFolder, readText, remove, replace } from "../../system/files.ts";
+import { ifPresent, listFolder, remove, replace } from "../../system/files.ts";
 import { packageFolder } from "../../system/install.ts";
+import { peekAt } from "../../system/user-text.ts";
 
 const SKILL = "SKILL.md";
 /** Holds the digest of the skill as it was installed, which tells an old version from an edited one. */
@@ -19,9 +20,9 @@ export function skillsFolder(): string {
 export function planSkill(folder: string, removing: boolean): SkillChange {
   const found = ifPresent(() => lstatSync(folder));
   const isFolder = found?.isDirectory() === true;
-  const installed = readText(join(folder, SKILL));
+  const installed = peekAt(join(folder, SKILL));
   if (!found || (isFolder && !listFolder(folder).includes(SKILL))) return removing ? "absent" : "added";
-  const isOurs = isFolder && installed !== undefined && readText(join(folder, STAMP)) === digest(installed);
+  const isOurs = isFolder && peekAt(join(folder, STAMP)) === digest(installed);
   if (removing) return isOurs ? "removed" : "kept";
   if (installed === shipped()) return "unchanged";
   return isOurs ? "updated" : "kept";

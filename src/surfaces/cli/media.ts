@@ -31,7 +31,7 @@ export async function speakCommand(
   argument: string | undefined,
   { output, voice, ...options }: Options & { output?: string; voice?: string },
 ): Promise<number> {
-  const words = await readPrompt(terminal, argument, undefined);
+  const words = await readPrompt(terminal, argument, undefined, { timeoutMs: options.timeout });
   const built = await speechRequest({ words, output, voice }, {});
   const { code, handle, signals } = await follow(terminal, built, { ...options, files: true });
   const [sound] = (await handle.receipt()).artifacts;

@@ -1,10 +1,11 @@
-import { openAsBlob, readFileSync } from "node:fs";
+import { openAsBlob } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { GenerateContentConfig, GenerateContentResponse, GoogleGenAI, Part } from "@google/genai";
 import { Failure } from "../../../core/failure.ts";
 import { oneLine } from "../../../core/printable.ts";
 import { proxiedFetch } from "../../../system/proxy.ts";
 import { unlessAborted } from "../../../system/timing.ts";
+import { readUserFile } from "../../../system/user-text.ts";
 import type { MediaFile } from "../files.ts";
 import { wavOf } from "../wav.ts";
 import { type Gemini, refusalOf, unreachable, type Watcher } from "./endpoint.ts";
@@ -143,7 +144,9 @@ function withoutRivalKey<T>(make: () => T): T {
 }
 
 function inline({ path, mediaType }: MediaFile): Part {
-  return { inlineData: { mimeType: mediaType, data: readFileSync(path, "base64") } };
+  return {
+    inlineData: { mimeType: mediaType, data: readUserFile(path, "The file", LARGEST_INLINE).toString("base64") },
+  };
 }
 
 async function upload(

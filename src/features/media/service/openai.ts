@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../../core/failure.ts";
 import { fields, parseJson, records } from "../../../core/json.ts";
 import { proxiedFetch } from "../../../system/proxy.ts";
+import { readUserFile } from "../../../system/user-text.ts";
 import { transcription } from "../briefs.ts";
 import type { MediaFile } from "../files.ts";
+import { FORMATS } from "../formats.ts";
 import { clipsOf, pcmOf, wavOf } from "../wav.ts";
 import { nameOf, type OpenAi, refusalOf, unreachable, type Watcher } from "./endpoint.ts";
 
@@ -19,7 +20,7 @@ export async function transcribeWithOpenAi(
   language: string | undefined,
   watcher: Watcher,
 ): Promise<string> {
-  const whole = readFileSync(file.path);
+  const whole = readUserFile(file.path, "The file", FORMATS.transcription.openai.megabytes * 2 ** 20);
   const pcm = pcmOf(whole);
   const clips = pcm ? clipsOf(pcm, LONGEST_CLIP_SECONDS).map(wavOf) : [whole];
   const heard: string[] = [];
