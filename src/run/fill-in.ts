@@ -16,14 +16,18 @@ import { needsRepository, workspaceOf } from "../workspace/worktree.ts";
 import { readAttachments } from "./attachments.ts";
 import { deadlineOf } from "./deadline.ts";
 import { parentRun } from "./nesting.ts";
-import type { FullRequest, Grant } from "./request.ts";
+import type { Caller, FullRequest } from "./request.ts";
 import { compileSchema } from "./schema.ts";
 import { checkSealedRequest, probingEnvironment } from "./sealed.ts";
 import { earlierSession } from "./session.ts";
 import type { FilledRequest } from "./spec.ts";
 
 /** Fills a request in from its session, the config and the defaults. Wrong usage throws; nothing is started or written. */
-export function fillIn(request: FullRequest, project: Project, grant?: Grant): FilledRequest {
+export async function fillIn(
+  request: FullRequest,
+  project: Project,
+  { grant, signal }: Caller,
+): Promise<FilledRequest> {
   const { config } = project;
   const { sealed } = request;
   checkUsage(request);
@@ -43,6 +47,7 @@ export function fillIn(request: FullRequest, project: Project, grant?: Grant): F
   existingFolder(session.cwd, "The session's folder");
   if (session.worktree && !existsSync(join(session.scope, ".git"))) throw needsRepository(session.cwd);
 
+  const deadline = deadlineOf(request);
   const vanished = request.addDirs ? [] : (earlier?.habits.addDirs.filter((dir) => !existsSync(dir)) ?? []);
   return {
     ...request,
@@ -55,10 +60,10 @@ export function fillIn(request: FullRequest, project: Project, grant?: Grant): F
     workspace: workspaceOf(session),
     permissions,
     checks: (request.checks ?? []).map((name) => (Object.hasOwn(config.checks, name) && config.checks[name]) || name),
-    attachments: readAttachments(request.attachments ?? []),
+    attachments: await readAttachments(request.attachments ?? [], { deadline, signal }),
     env,
     keys: sealed ? { PROVIDER_KEY: sealed.provider.key } : storedKeys(config),
-    deadline: deadlineOf(request),
+    deadline,
     parent: parentRun(),
     warnings: [
       ...(announcement ? [announcement] : []),

@@ -20,7 +20,7 @@ import type { RunSpec } from "./spec.ts";
  * Only wrong usage throws.
  */
 export async function resolve(request: FullRequest, caller: Caller, project: Project): Promise<RunSpec | Refusal> {
-  const filled = fillIn(request, project, caller.grant);
+  const filled = await fillIn(request, project, caller);
   const limits = { env: filled.env, deadline: filled.deadline, signal: caller.signal };
   let program: Program | undefined;
   try {

@@ -18,7 +18,7 @@ export async function raceCommand(
 ): Promise<number> {
   const { out, err } = terminal;
   const { agent: agents = [], first = false, json, file, ...fields } = options;
-  const request = { ...fields, agents, prompt: await readPrompt(terminal, prompt, file) };
+  const request = { ...fields, agents, prompt: await readPrompt(terminal, prompt, file, fields) };
   const signals = new Signals();
   const handles = await startRace(request, { signal: signals.interrupted });
   for (const [index, { id }] of handles.entries())

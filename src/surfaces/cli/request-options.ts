@@ -1,11 +1,7 @@
 import { type Command, Option } from "commander";
 import { parseDuration, parseMoment } from "../../core/duration.ts";
-import { Failure } from "../../core/failure.ts";
-import { isFields } from "../../core/json.ts";
 import { POSTURES } from "../../core/permissions.ts";
 import type { FullRequest } from "../../run/request.ts";
-import { absolute } from "../../system/paths.ts";
-import { readUserJson } from "../../system/user-text.ts";
 import { collect, wholeNumber } from "./options.ts";
 
 /** Turns what was typed into the field's value. A list gives the values that it may have. */
@@ -34,7 +30,7 @@ const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, he
   "Checks:": {
     checks: ["--check <command>", "run this afterwards, and fail unless it passes; repeatable", collect],
     fix: ["--fix <n>", "send failed checks back to the agent, up to this many times", count],
-    schema: ["--schema <file>", "a JSON Schema that the answer must pass", readSchema],
+    schema: ["--schema <file>", "a JSON Schema that the answer must pass"],
   },
   "Limits:": {
     timeoutMs: ["--timeout <duration>", "stop after this long (default: 30m)", (ms) => parseDuration(ms, "--timeout")],
@@ -72,12 +68,4 @@ export function requesting(command: Command): Command {
 
 function count(value: string): number {
   return value === "0" ? 0 : wholeNumber(value);
-}
-
-function readSchema(path: string): Record<string, unknown> {
-  const schema = readUserJson(absolute(path), "The schema file");
-  if (isFields(schema)) return schema;
-  throw new Failure("usage", `The schema file ${path} does not hold a JSON object.`, {
-    remedy: 'Write a JSON Schema, such as {"type": "object"}.',
-  });
 }

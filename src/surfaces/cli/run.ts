@@ -3,12 +3,15 @@ import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { RunRequest } from "../../core/request.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { followRun, type Reporting, report } from "./follow.ts";
-import { readPrompt } from "./prompt.ts";
+import { readPrompt, readSchema } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface RunOptions extends Omit<RunRequest, "prompt">, Pick<Reporting, "json" | "events" | "quiet"> {
+export interface RunOptions
+  extends Omit<RunRequest, "prompt" | "schema">,
+    Pick<Reporting, "json" | "events" | "quiet"> {
   file?: string;
+  schema?: string;
   detach?: boolean;
   context?: boolean;
   base?: string;
@@ -21,10 +24,11 @@ export async function startCommand(
   argument: string | undefined,
   options: RunOptions,
 ): Promise<number> {
-  const { file, detach, json, events, quiet, context, base, token, ...fields } = options;
+  const { file, schema, detach, json, events, quiet, context, base, token, ...fields } = options;
   const request: FullRequest = {
     ...fields,
-    prompt: await readPrompt(terminal, argument, file),
+    schema: schema === undefined ? undefined : await readSchema(schema, fields),
+    prompt: await readPrompt(terminal, argument, file, fields),
     attended: terminal.isInteractive && !detach,
     context: context ? {} : undefined,
     gateway: { base, token },
