@@ -9,8 +9,9 @@ import { argument, check, phrase } from "../core/validation.ts";
 import { BUILT_IN } from "../drivers/index.ts";
 import { ifPresent, replace } from "../system/files.ts";
 import { configFile } from "../system/home.ts";
+import { parseJsonc, rewrite } from "../system/jsonc.ts";
 import { withLock } from "../system/lock.ts";
-import { readUserJson } from "../system/user-text.ts";
+import { readUserText } from "../system/user-text.ts";
 import { bareKey, keyInFile, MEDIA_DEFAULTS, MEDIA_SHAPE, MEDIA_VARIABLES, SECRET_KEYS } from "./media.ts";
 
 const NOT_A_DURATION = { error: "must be a duration such as 90s, 10m or 30d" };
@@ -91,7 +92,7 @@ export const VARIABLES: Variables = { ...RUN_VARIABLES, ...MEDIA_VARIABLES };
 
 /** The defaults, under the user's file, under the environment. No file in a repository is ever read. */
 export function loadConfig(variables = RUN_VARIABLES): Config {
-  const config = { ...DEFAULTS, ...validConfig(readConfigFile(), `The config file ${configFile()}`) };
+  const config = { ...DEFAULTS, ...validConfig(readConfigFile().content, `The config file ${configFile()}`) };
   for (const [key, variable] of Object.entries(variables)) {
     const value = process.env[variable];
     if (value) Object.assign(config, validConfig({ [key]: value }, `The variable ${variable}`));
@@ -105,13 +106,15 @@ export function loadWholeConfig(): Config {
   return { ...config, geminiApiKey: config.geminiApiKey ?? keyInFile() };
 }
 
-/** Changes the file, if all of it is then valid. */
+/** Changes the file, if all of it is then valid. Its comments and layout stay. */
 export function updateConfigFile(change: (content: Fields) => Fields): Promise<void> {
   return withLock(configFile(), async () => {
-    const content = JSON.stringify(change(fields(readConfigFile())), null, 2);
-    validConfig(JSON.parse(content), "That setting");
+    const { source, content } = readConfigFile();
+    // Through JSON, which drops what was set to undefined.
+    const changed: unknown = JSON.parse(JSON.stringify(change(fields(content))));
+    validConfig(changed, "That setting");
     // Through a link, since config files often live in a repository of dotfiles.
-    replace(ifPresent(() => realpathSync(configFile())) ?? configFile(), `${content}\n`);
+    replace(ifPresent(() => realpathSync(configFile())) ?? configFile(), rewrite(source, content, changed));
   });
 }
 
@@ -128,9 +131,16 @@ export function typedSetting(path: readonly string[], value: string): unknown {
   return /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : isList && path.length === 1 ? [value] : value;
 }
 
-/** The file's content, not yet validated. */
-function readConfigFile(): unknown {
-  return existsSync(configFile()) ? readUserJson(configFile(), "The config file", "bad_config") : {};
+/** The file's text, and its content, not yet validated. */
+function readConfigFile(): { source: string; content: unknown } {
+  const source = existsSync(configFile()) ? readUserText(configFile(), "The config file", "bad_config") : "{}\n";
+  // Every run reads this file, and plain JSON spares it the loading of a parser.
+  const plain = parseJson(source);
+  const { value, mistake } = plain === undefined ? parseJsonc(source, true) : { value: plain };
+  if (!mistake) return { source, content: value };
+  throw new Failure("bad_config", `The config file ${configFile()} is not valid JSON: ${mistake}.`, {
+    remedy: "Correct it. JSON takes straight double quotes.",
+  });
 }
 
 export function validConfig(value: unknown, source: string): ConfigFile {

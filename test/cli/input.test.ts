@@ -40,7 +40,7 @@ test.for([
 });
 
 test.for([
-  ['{"agent": "agy",}', /not valid JSON/],
+  ['{\n"agent": “agy”}', /not valid JSON: invalid symbol on line 2/],
   ['{"postur": "readonly"}', /unknown key "postur"/],
   ['{"keepWarm": "long"}', /"keepWarm" must be a duration/],
   ['{"allowCommands": "npm test"}', /"allowCommands" must be an array/],
@@ -67,6 +67,36 @@ test("a config, packet and schema saved with a byte-order mark and CRLF work", a
   ];
 
   expect(JSON.parse((await lab.errand(["run", ...files])).stdout)).toEqual({ prompt: "the task" });
+});
+
+test("a config may have comments and trailing commas, and `config set` and `unset` keep them", async () => {
+  const lab = await agyLab();
+  const file = lab.configure(`// Mine
+{
+  "agent": "agy", // the cheapest
+  "keepWarm": "1m",
+  /* Run by name. */
+  "checks": {
+    // Slow.
+    "all": "curl http://localhost/*",
+  },
+  "keepWarm": "2m",
+}
+`);
+  expect(await lab.run(["hi"])).toMatchObject({ outcome: "completed" });
+  lab.sh("errand config set agent pi; errand config set checks.lint 'biome ci'; errand config unset keepWarm");
+
+  expect(lab.read(file)).toBe(`// Mine
+{
+  "agent": "pi", // the cheapest
+  /* Run by name. */
+  "checks": {
+    // Slow.
+    "all": "curl http://localhost/*",
+    "lint": "biome ci",
+  },
+}
+`);
 });
 
 test("a repeated option takes one value each time, and a prompt may follow `--`", async () => {

@@ -3,9 +3,9 @@ import { dirname, resolve } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { type Fields, isFields } from "../../core/json.ts";
 import { ifPresent, replace } from "../../system/files.ts";
+import { parseJsonc } from "../../system/jsonc.ts";
 import { destinationOf } from "../../system/paths.ts";
 import { decodeUserText, readUserFile } from "../../system/user-text.ts";
-import { parseJsonc } from "./jsonc.ts";
 
 const ROLE = "The host's config";
 // claude keeps a history of every project in the same file.

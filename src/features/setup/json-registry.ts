@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { list, texts } from "../../core/json.ts";
+import { removeValue, setValue } from "../../system/jsonc.ts";
 import { ConfigFile } from "./config-file.ts";
-import { removeValue, setValue } from "./jsonc.ts";
 import { SERVER } from "./launch.ts";
 import type { Registry } from "./registry.ts";
 

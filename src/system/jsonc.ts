@@ -1,7 +1,8 @@
 // Edits to JSON with comments that leave every other byte alone. jsonc-parser's own `modify` reformats
 // the neighbours of what it adds, and deletes the comments beside what it removes.
 import type { Node, ParseError } from "jsonc-parser";
-import { loadBundle } from "../../system/install.ts";
+import { isFields } from "../core/json.ts";
+import { loadBundle } from "./install.ts";
 
 const jsonc = (): typeof import("jsonc-parser") => loadBundle("jsonc-parser");
 
@@ -51,6 +52,22 @@ export function removeValue(source: string, path: readonly string[]): string {
   const removed = (/^[ \t]*\r?\n/.test(rest) ? before.trimEnd() : before) + rest;
   const spare = own === undefined && previous ? commaAfter(source, previous) : undefined;
   return spare === undefined ? removed : splice(removed, spare, 1, "");
+}
+
+/** Makes a text that holds `before` hold `after`, by editing only what differs. */
+export function rewrite(source: string, before: unknown, after: unknown, path: readonly string[] = []): string {
+  if (JSON.stringify(before) === JSON.stringify(after)) return source;
+  if (after === undefined) {
+    // A key may be there twice.
+    const rest = removeValue(source, path);
+    return rest === source ? rest : rewrite(rest, before, after, path);
+  }
+  if (!isFields(before) || !isFields(after)) return setValue(source, path, after);
+  const [old, wanted] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  return [...new Set([...old.keys(), ...wanted.keys()])].reduce(
+    (text, key) => rewrite(text, old.get(key), wanted.get(key), [...path, key]),
+    source,
+  );
 }
 
 function nodeAt(source: string, path: readonly string[]): Node | undefined {
