@@ -4,7 +4,7 @@ import { Failure, type Problem } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
 import { oneLine } from "../core/printable.ts";
 import { errorCode } from "./files.ts";
-import { stateFolder } from "./home.ts";
+import { folderVariables, stateFolder } from "./home.ts";
 import { detachedArguments } from "./install.ts";
 import { platform } from "./platform/index.ts";
 
@@ -14,7 +14,7 @@ export function startDetached<T>(bundle: string, args: readonly string[]): Promi
   const streams = platform.detach([...detachedArguments(bundle), ...args], {
     // It must not hold on to the caller's folder.
     cwd: parse(stateFolder()).root,
-    env: { ...env, ERRAND_HOME: stateFolder() },
+    env: { ...env, ...folderVariables() },
   });
   return new Promise((resolve, reject) => {
     let line = "";

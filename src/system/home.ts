@@ -14,6 +14,12 @@ export function configFile(): string {
   return join(XDG_CONFIG_HOME || native(APPDATA) || join(homedir(), ".config"), "errand", "config.json");
 }
 
+/** Those of the variables above that are set, made absolute for a process that starts in another folder. */
+export function folderVariables(): Record<string, string> {
+  const names = ["ERRAND_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
+  return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, resolve(process.env[name])]] : [])));
+}
+
 function native(windowsFolder: string | undefined): string | undefined {
   if (process.platform === "darwin") return join(homedir(), "Library", "Application Support");
   return process.platform === "win32" ? windowsFolder : undefined;

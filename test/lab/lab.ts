@@ -22,8 +22,9 @@ export const REAL_AGENTS = ["claude", "opencode", "pi", "codex"];
 /**
  * A small machine of its own: a fresh home, a git workspace, a scripted model, and a PATH that holds
  * errand and only the named agents. Everything in it runs as an unprivileged user. `at` and `port` fix its folder and its model's port.
+ * With `defaultFolders`, ERRAND_HOME is unset, and errand's state and config lie apart in the home.
  */
-export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port } = {}) {
+export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port, defaultFolders } = {}) {
   if (at) mkdirSync(at);
   const dir = realpathSync(at ?? mkdtempSync(join(tmpdir(), "errand-")));
   const [bin, home, workspace] = ["bin", "home", "work"].map((name) => join(dir, name));
@@ -32,7 +33,8 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port
     symlinkSync(join(realpathSync(join(root, "node_modules")), ".bin", name), join(bin, name));
   symlinkSync(join(root, "bin/errand.cjs"), join(bin, "errand"));
   const model = await startModel(port);
-  const env = { ...writeHome(home, model.url, `${bin}:${systemPrograms(dir)}`), ERRAND_HOME: join(dir, "state") };
+  const env = writeHome(home, model.url, `${bin}:${systemPrograms(dir)}`);
+  if (!defaultFolders) env.ERRAND_HOME = join(dir, "state");
   put(join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
 
   const own = (path) => USER.uid && execFileSync("chown", ["-hR", `${USER.uid}:${USER.gid}`, path]);
@@ -59,7 +61,8 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port
     },
     /** Copies one of the project's files into the lab. A sandbox would not show a checkout that lies under /tmp. */
     bring: (file) => lab.write(join(dir, file), readFileSync(join(root, file))),
-    configure: (config) => lab.write(join(env.ERRAND_HOME, "config.json"), config),
+    configure: (config) =>
+      lab.write(defaultFolders ? lab.sh("errand config path").trim() : join(env.ERRAND_HOME, "config.json"), config),
     sh: (command, options = {}) =>
       execFileSync("sh", ["-ec", command], { ...place(options), encoding: "utf8", stdio: "pipe" }),
 
