@@ -52,10 +52,10 @@ export async function whoami(choice: Choice): Promise<Account> {
 /** Revokes and removes the stored token; or revokes the one in `choice`. A token in a variable is not this command's to end. */
 export async function logout({ all, ...choice }: Choice & { all?: boolean | undefined }): Promise<Logout> {
   const base = accessOf(choice)?.base;
-  const { logins, current } = readLogins();
+  const { logins } = readLogins();
   const token = base && (choice.token ?? logins[base]?.token);
   const trouble = base && token ? await revoke({ base, token }) : undefined;
-  if (base && token === logins[base]?.token) writeLogin(base, undefined, all && current === base ? null : current);
+  if (base && token === logins[base]?.token) writeLogin(base, undefined);
   const sessions = all ? allSessions().filter(({ gateway }) => gateway) : [];
   for (const session of sessions) await eraseSession(session.id, { force: true });
   const warnings = [

@@ -68,7 +68,7 @@ export function findAgent(reference: string, config: Config): Agent {
   const agent = /^\d+$/.test(reference) ? numbered() : namedAgent(reference, config);
   if (agent) return agent;
   throw new Failure("usage", `There is no agent "${reference}".`, {
-    remedy: `Choose one of: ${agents.map(({ id }) => id).join(", ")}.`,
+    remedy: `Choose one of: ${agents.map(({ id }) => id).join(", ")}. A gateway's agents need \`errand login\`.`,
   });
 }
 

@@ -7,7 +7,7 @@ test.for([
   ["an empty prompt", [""], /prompt is empty/],
   ["a blank prompt on stdin", [], /prompt is empty/, " \n"],
   ["a prompt over 8 MB", ["-"], /over 8 MB/, "x".repeat(8 * 2 ** 20 + 1)],
-  ["an unknown agent", ["-a", "nobody", "hi"], /no agent "nobody".*claude/s],
+  ["an unknown agent", ["-a", "nobody", "hi"], /no agent "nobody".*claude.*errand login/s],
   ["an unknown flag", ["--postur", "edit", "hi"], /unknown option '--postur'.*--posture/s],
   ["a prompt that looks like a flag", ["--version"], /after `--`/],
   ["an unquoted prompt", ["fix", "it"], /quotes/],

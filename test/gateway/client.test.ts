@@ -63,6 +63,7 @@ test("a gateway's agents come first in the list, offline, and are asked by name,
     warnings: [expect.stringContaining("could not be reached")],
   });
   expect(lab.read(logins)).not.toContain(token);
+  expect((await ask("legal-desk", "hi")).code).toBe(4);
 });
 
 test("a session goes on, has a local copy to read, and is removed by logout --all", async (context) => {
@@ -98,6 +99,7 @@ test("a session goes on, has a local copy to read, and is removed by logout --al
   expect(lab.sh('grep -rl "first answer" "$ERRAND_HOME" || true')).toBe("");
   expect((await lab.json(["show", local.run])).outcome).toBe("completed");
   expect((await lab.errand(["whoami"])).code).toBe(4);
+  expect(await ask("legal-desk", "hi")).toMatchObject({ code: 4, error: { remedy: expect.stringContaining(base) } });
   for (const env of [{ ERRAND_BASE: base }, { AGENTIIS_BASE: base, AGENTIIS_TOKEN: token }]) {
     expect((await lab.errand(["ask", "legal-desk", "hi"], { env })).code).toBe(4);
   }
