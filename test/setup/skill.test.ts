@@ -74,6 +74,28 @@ test("skillflag installs what --skill exports, and so does --skill install", asy
     expect(lab.read(join(folder, ".claude/skills/errand/SKILL.md"))).toBe(SKILL);
 });
 
+test("--skill install also knows OpenClaw, Hermes, pi and agy, and takes the user's scope by default", async () => {
+  const lab = await newLab({ agents: [] });
+  for (const [flags, folder, env] of [
+    ["--agent openclaw", "../home/.openclaw"],
+    ["--agent openclaw --scope repo", "."],
+    ["--agent hermes --scope user", "../home/.hermes"],
+    ["--agent hermes", "../profile", { HERMES_HOME: "../profile" }],
+    ["--agent pi", "../home/.pi/agent"],
+    ["--agent agy", "../home/.gemini/config"],
+    ["--agent claude", "../home/.claude"],
+  ]) {
+    lab.sh(`errand --skill install errand ${flags}`, { env });
+    expect(lab.read(`${folder}/skills/errand/SKILL.md`), flags).toBe(SKILL);
+  }
+
+  const edited = lab.write("../home/.hermes/skills/errand/SKILL.md", "mine");
+  const install = (...flags) => lab.errand(["--skill", "install", ...flags], { keepStdinOpen: true });
+  expect([(await install("--agent", "hermes")).code, lab.read(edited)]).toEqual([1, "mine"]);
+  expect([(await install("--agent", "hermes", "--force")).code, lab.read(edited)]).toEqual([0, SKILL]);
+  expect((await install("--agent", "nobody")).stderr).toContain("Unsupported agent: nobody");
+});
+
 test.for([[[]], [["export"]], [["export", "other"]], [["export", "../src"]], [["fetch"]]])(
   "--skill %j is wrong usage",
   async ([args]) => {
