@@ -118,6 +118,8 @@ test("/agy:config completes keys and values, and Esc stops /agy", async (context
   screen.press("Escape");
   await until(lab, "last", "cancelled");
   await screen.hides(/Esc stops it/);
+  await screen.shows(/was cancelled/);
+  expect(screen.now()).not.toContain("Error");
 });
 
 test("/agy:config validates, masks, and resets only its own settings", async () => {
@@ -127,6 +129,7 @@ test("/agy:config validates, masks, and resets only its own settings", async () 
 
   expect(await pi.command('/agy:config set agyDefaultModel "Deep 1.5 (Low)"')).toBe("agyDefaultModel = Deep 1.5 (Low)");
   expect(await pi.command("/agy:config set webSearch sometimes")).toContain("must be one of auto, on, off");
+  expect(await pi.command("/agy:config set nope 1")).toContain('has no key "nope"');
   expect(await pi.command("/agy:config set posture autonomous")).toContain("The keys are agyBin");
   expect(await pi.command(`/agy:config set ${GEMINI_KEY}`)).not.toContain(GEMINI_KEY);
   await pi.command(`/agy:config set enne2ApiKey ${OLD_KEY}`);

@@ -14,7 +14,7 @@ async function piLab(play = echo, agents = []) {
   return Object.assign(lab, installAgy(lab, play, { data: { image } }));
 }
 const option = ({ args }, flag) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
-const fact = ({ text }, name) => new RegExp(`^${name}: (.*)$`, "m").exec(text)[1];
+const fact = ({ text }, name) => new RegExp(`(?:^| · )${name}: (.*?)(?: · |$)`).exec(text.split("\n").at(-1))[1];
 
 test("pi's model calls all 13 tools, sees their progress and their images, and no key is left anywhere", async () => {
   const lab = await piLab(paint, ["claude"]);
@@ -39,7 +39,7 @@ test("pi's model calls all 13 tools, sees their progress and their images, and n
     agy_video: [{ filePath: "a.mp4", question: "?" }, "Here it is."],
     agy_transcribe: [{ filePath: "a.wav", language: "en" }, "spoken words"],
     agy_models: [{}, "Nimble 2 (High)"],
-    errand: [{ agent: "claude", prompt: "hello", injectContext: false }, "answer:\nok"],
+    errand: [{ agent: "claude", prompt: "hello", injectContext: false }, "ok\n\nrun: "],
   };
   for (const [name, parameters] of Object.entries(pictures)) {
     const { content, isError, updates } = await pi.call(name, parameters);
@@ -73,6 +73,23 @@ test("pi's model calls all 13 tools, sees their progress and their images, and n
   await pi.command("/agy:status");
   expect(JSON.stringify(await pi.quit())).not.toContain(GEMINI_KEY);
   expect(lab.sh(`grep -rlF ${GEMINI_KEY} ~ "$ERRAND_HOME"`).trim()).toBe(join(lab.home, ".agy-chat/gemini-key"));
+});
+
+test("a result is the answer, and then one line of facts", async () => {
+  const lab = await piLab();
+  await startGemini(lab, () => candidate("spoken words"));
+  lab.write("a.wav", wav(tone(1)));
+  lab.configure({ contextInject: false });
+  const pi = openPi(lab);
+
+  for (const [name, parameters, answer] of [
+    ["agy", { prompt: "hi" }, "heard: hi"],
+    ["agy_analyze", { filePath: "a.wav", question: "who?" }, "heard: who?"],
+    ["agy_transcribe", { filePath: "a.wav" }, "spoken words"],
+  ]) {
+    const lines = (await pi.call(name, parameters)).text.split("\n");
+    expect(lines).toEqual([answer, "", expect.stringMatching(/^run: \w{8} · outcome: completed · [^{]*$/)]);
+  }
 });
 
 test("each pi session has one conversation, across restarts, and takes agy-pi's up once", async () => {
@@ -113,7 +130,7 @@ test("chat and analyze are read-only, image may not run commands, and yolo lasts
     const result = await pi.call("agy", { prompt: "go", ...parameters });
     expect(result.isError, result.text).toBe(false);
     const { args } = lab.turns().at(-1);
-    return [JSON.parse(fact(result, "posture")).name, args.join(" ").includes("command(*)"), args.includes(lab.home)];
+    return [fact(result, "posture"), args.join(" ").includes("command(*)"), args.includes(lab.home)];
   };
 
   expect(await rights({ yolo: true, addDir: "~" })).toEqual(["autonomous", false, true]);
@@ -161,7 +178,7 @@ test("text streams as it comes; an abort stops the run, agyTimeoutMs bounds it, 
   lab.configure({ agyTimeoutMs: 1500 });
   expect(await pi.call("agy", { prompt: "hi" })).toMatchObject({
     isError: true,
-    text: expect.stringContaining("outcome: timed_out"),
+    text: expect.stringMatching(/agyTimeoutMs.*outcome: timed_out/s),
   });
 
   lab.configure({});
@@ -189,6 +206,6 @@ test("the errand tool puts approvals to the person, can leave a run going, and f
 
   const { text } = await pi.call("errand", { agent: "agy", prompt: "seq -s ' ' 40000" });
   expect(Buffer.byteLength(text)).toBeLessThan(50_000);
-  expect(text).toMatch(/answer:\n1 2 3 .* 3000 .*left out.* 40000\n$/s);
+  expect(text).toMatch(/^1 2 3 .* 3000 .*left out.* 40000\n\nrun: [^\n]+$/s);
   expect(lab.read(/Read all of it in (\S+)\./.exec(text)[1])).toContain(" 20000 ");
 });

@@ -20,11 +20,15 @@ export async function configCommand(host: Host, words: string, context: Extensio
   }
   const key = AGY_PI_KEYS.find((name) => name.toLowerCase() === typed.toLowerCase());
   const takesValue = verb === "set" && !isSecret(key ?? "");
-  if (!key || !VERBS.slice(0, 3).includes(verb) || (verb !== "set" && value) || (takesValue && !value)) {
-    // What was typed is not repeated, since it may be a key in the wrong place.
-    throw new Failure("usage", "That is not `get KEY`, `set KEY VALUE`, `unset KEY` or `reset`.", {
-      remedy: `The keys are ${AGY_PI_KEYS.join(", ")}.`,
-    });
+  const remedy = `The keys are ${AGY_PI_KEYS.join(", ")}.`;
+  const takesKey = VERBS.slice(0, 3).includes(verb);
+  if (takesKey && typed && !key) {
+    // Only a plain word is repeated, since anything else may be an API key in the wrong place.
+    const which = /^[a-z]{1,20}$/i.test(typed) ? `"${typed}"` : "of that name";
+    throw new Failure("usage", `/agy:config has no key ${which}.`, { remedy });
+  }
+  if (!key || !takesKey || (verb !== "set" && value) || (takesValue && !value)) {
+    throw new Failure("usage", "That is not `get KEY`, `set KEY VALUE`, `unset KEY` or `reset`.", { remedy });
   }
   if (verb === "set" && isSecret(key)) return keyCommand(host, key, value, context);
   const variable = verb === "get" ? undefined : await setSetting(key, value || undefined);

@@ -17,8 +17,9 @@ export function tell(context: ExtensionContext, text: string, level: "info" | "w
 }
 
 export function tellProblem(context: ExtensionContext, error: unknown): void {
-  const { message, remedy } = problemOf(error);
-  tell(context, `${message}\n${remedy}`, "error");
+  const { code, message, remedy } = problemOf(error);
+  if (code === "cancelled") tell(context, message);
+  else tell(context, `${message}\n${remedy}`, "error");
 }
 
 /** What has been said in pi's conversation, oldest first, without tool calls and images. */

@@ -6,7 +6,7 @@ import { delegatedRequest } from "../../api/delegation/delegate.ts";
 import { runParameters } from "../../api/delegation/parameters.ts";
 import { type Reply, refusal, reply } from "../../api/delegation/reply.ts";
 import { reportOf } from "../../api/delegation/report.ts";
-import { problemOf } from "../../core/failure.ts";
+import { type Problem, problemOf } from "../../core/failure.ts";
 import { described, jsonSchemaOf, readArguments } from "../../core/parameters.ts";
 import { printable } from "../../core/printable.ts";
 import { argument, phrase } from "../../core/validation.ts";
@@ -16,6 +16,7 @@ import { explainDenial } from "../../system/host.ts";
 import { Conversation } from "./conversation.ts";
 import type { FollowOptions } from "./follow.ts";
 import type { Host } from "./host.ts";
+import { resultText, withoutRoutine } from "./result.ts";
 import { WORDING } from "./wording.ts";
 import { perform, type Work } from "./work.ts";
 
@@ -113,7 +114,7 @@ export function registerTools(host: Host, closing: AbortSignal): void {
       // pi's model has a shell of its own, so no bound here would hold it.
       const request: Work["request"] = (folder) => delegatedRequest(given, Bounds.none(folder));
       const waitMs = given.wait_seconds === undefined ? undefined : given.wait_seconds * 1000;
-      return report({ injectContext, request }, { ...following, waitMs });
+      return report({ injectContext, request }, { ...following, waitMs }, true);
     },
   );
 
@@ -133,7 +134,7 @@ export function registerTools(host: Host, closing: AbortSignal): void {
         facts,
         isError,
         pictures = [],
-      } = await attempt().catch((error): Result => refusal(problemOf(explainDenial(error))));
+      } = await attempt().catch((error) => refused(problemOf(explainDenial(error))));
       return {
         content: [{ type: "text", text: printable(text) }, ...pictures],
         details: { run: facts.run, outcome: facts.outcome },
@@ -151,7 +152,14 @@ export function registerTools(host: Host, closing: AbortSignal): void {
   }
 }
 
-async function report(work: Work, following: FollowOptions): Promise<Result> {
+async function report(work: Work, following: FollowOptions, allFacts = false): Promise<Result> {
   const receipt = await perform(work, following);
-  return { ...reportOf(receipt, WORDING), pictures: await picturesOf(receipt) };
+  const { facts, isError } = reportOf(receipt, WORDING);
+  const text = resultText(allFacts ? facts : withoutRoutine(facts, receipt));
+  return { facts, isError, text, pictures: await picturesOf(receipt) };
+}
+
+function refused(problem: Problem): Result {
+  const { facts, isError } = refusal(problem);
+  return { facts, isError, text: resultText(facts) };
 }

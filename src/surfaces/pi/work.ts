@@ -9,6 +9,8 @@ import type { FullRequest } from "../../run/request.ts";
 import { type FollowOptions, followRun } from "./follow.ts";
 import { messagesOf, tell } from "./host.ts";
 
+const TO_WAIT_LONGER = "To allow longer, type `/agy:config set agyTimeoutMs MILLISECONDS`.";
+
 export interface Work {
   /** Default: config `contextInject`. */
   injectContext?: boolean | undefined;
@@ -23,20 +25,22 @@ export async function perform(work: Work, following: FollowOptions): Promise<Rec
   const { config, notices } = await mediaSettings();
   for (const notice of notices) tell(context, notice, "warning");
   const messages = messagesOf(context).flatMap(({ role, text }) => (role === "user" ? text : []));
+  const own = await work.request(cwd);
   const request: FullRequest = {
     timeoutMs: config.agyTimeoutMs,
     staysWarm: true,
     context: (work.injectContext ?? config.contextInject) ? { messages } : undefined,
-    ...(await work.request(cwd)),
+    ...own,
   };
   const handle = await startRun(request, { signal, folder: cwd });
   await work.onStart?.(handle);
   const isHeard = context.mode === "tui";
   const receipt = await followRun(handle, following);
-  const { outcome, agent } = receipt;
+  const { outcome, agent, error } = receipt;
   rememberRun(request, receipt);
   // Whoever has just cancelled needs no telling.
   if (isHeard && isOver(outcome) && outcome !== "cancelled")
     announce(`${agent.id} ${outcome === "completed" ? "has finished" : "could not finish"}.`);
-  return receipt;
+  const metSetting = error?.code === "deadline" && own.timeoutMs === undefined;
+  return metSetting ? { ...receipt, error: { ...error, remedy: TO_WAIT_LONGER } } : receipt;
 }
