@@ -4,15 +4,21 @@ import { knownAgents, locate } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
 import { loadProject } from "../config/project.ts";
 import type { Posture } from "../core/permissions.ts";
+import { oneLine } from "../core/printable.ts";
 import { checkPrompt } from "../core/prompt.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { REQUEST_FIELDS, type RunRequest } from "../core/request.ts";
+import { secretsOf } from "../core/secrets.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
+import { Sources } from "../features/metrics/sources.ts";
 import { type ChatHost, runChat } from "../run/chat/chat.ts";
 import { resolve } from "../run/resolve.ts";
-import { recentRuns } from "../store/runs.ts";
+import type { RunSpec } from "../run/spec.ts";
+import { layout } from "../store/layout.ts";
+import { readRun, recentRuns } from "../store/runs.ts";
 import { readSession } from "../store/sessions.ts";
+import { replace } from "../system/files.ts";
 import { scopeOf } from "../system/paths.ts";
 import { validOptions } from "./options.ts";
 
@@ -28,7 +34,27 @@ export async function chat(given: ChatRequest, host: ChatHost): Promise<Receipt>
   const request = validOptions(REQUEST_FIELDS, { ...given, prompt: given.prompt ?? "" });
   const spec = await resolve({ ...request, chat: true, attended: true }, {}, loadProject(request.cwd ?? "."));
   if ("refusal" in spec) return spec.refusal;
-  return (await runChat(spec, host)) ?? chat(given, host);
+  const receipt = await runChat(spec, host);
+  if (!receipt) return chat(given, host);
+  // A transcript that cannot be read costs the run only its title.
+  if (spec.prompt === "") await nameAfterFirstPrompt(spec, receipt).catch(() => {});
+  return receipt;
+}
+
+/** errand does not see what is typed in a chat, so it takes the title from the agent's own transcript. */
+async function nameAfterFirstPrompt(spec: RunSpec, { run, conversation, startedAt }: Receipt): Promise<void> {
+  const { transcripts }: Driver = DRIVERS[spec.agent.driver];
+  const record = readRun(run);
+  if (!transcripts || !conversation || !record) return;
+  const read = transcripts.reader(conversation);
+  // A resumed conversation has earlier prompts.
+  const since = Date.parse(startedAt) - (transcripts.grainMs ?? 0);
+  let title = "";
+  await new Sources(spec.agent, transcripts, spec.env).read(conversation, (line) => {
+    for (const entry of read(line))
+      if (entry.type === "prompt" && entry.at >= since) title ||= oneLine(secretsOf(spec).hide(entry.text), 100);
+  });
+  if (title) replace(layout.run(run, "request"), JSON.stringify({ ...record, title }));
 }
 
 export interface ChatAgent {

@@ -69,6 +69,7 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
     await desk.shows(/turns=2/);
 
     expect(await desk.leave(quit)).toMatchObject({ outcome: "completed", session, conversation, workspace });
+    expect((await desk.lab.json(["runs"])).map(({ title }) => title)).toEqual(["[[history]]", "[[say remembered]]"]);
     expect(desk.lab.processes().filter(({ command }) => !/^(tmux|sh$)/.test(command))).toEqual([]);
   });
 

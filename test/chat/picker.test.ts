@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { agyLab, eventually } from "../lab/testing.ts";
+import { openTerminal } from "../lab/tmux.ts";
 import { agyDesk, newDesk } from "./desk.ts";
 
 /** Moves down to an entry of the open menu, and presses Enter. */
@@ -23,6 +24,7 @@ test("the picker starts a chat, resumes it, and applies its diff", async (contex
   await desk.shows(/turns=1/);
   const { session, conversation, posture } = await desk.leave("/quit");
   expect(posture.name).toBe("edit");
+  expect((await lab.errand(["session", "list"])).stdout).toContain("[[write new.txt picked]] [[history]]\n");
 
   desk.start("errand start");
   for (const label of ["Resume a session", session]) await choose(desk, label);
@@ -85,4 +87,18 @@ test.for([[[]], [["start"]]])("without a terminal, errand %j prints its help", a
   const lab = await agyLab();
 
   expect(await lab.errand(args)).toEqual(await lab.errand(["--help"]));
+});
+
+test("the list of sessions fits a terminal, whatever their names and tasks", async (context) => {
+  const lab = await agyLab();
+  await lab.run(["-s", `pi-${crypto.randomUUID()}-1`, "Explain the build. ".repeat(9)]);
+  await lab.run(["-s", "plain", "説明".repeat(60)]);
+  const { tmux, type, shows } = openTerminal(context, lab);
+
+  for (const width of [80, 120]) {
+    tmux("resize-window", "-x", `${width}`);
+    type(`clear; errand session list; echo "at $((${width}))"`);
+    await shows(new RegExp(`^at ${width}`, "m"));
+    expect(tmux("capture-pane", "-p")).toMatch(/^SESSION.*TASK\n.* 説明説明.*…\n.* pi-.* Explain the .*…\nat /);
+  }
 });

@@ -1,5 +1,6 @@
 import { deleteSession, listSessions, showSession } from "../../api/sessions.ts";
 import { oneLine } from "../../core/printable.ts";
+import { fitted } from "./fit.ts";
 import { ago, counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";
@@ -9,21 +10,25 @@ export async function listCommand({ out, err }: Terminal, options: Json & { here
   const sessions = await listSessions({ here: options.here, onDamage: ({ message }) => err.warn(message) });
   if (options.json) return out.json(sessions);
   if (sessions.length === 0) return err.line('No sessions yet. Start one with `errand run "…"`.');
-  out.table([
+  const nameWidth = out.isTerminal ? Math.min(40, Math.floor(out.width / 6)) : 40;
+  const rows = [
     styled("dim", ["SESSION", "NAME", "AGENT", "OUTCOME", "RUNS", "USED", "WHERE", "TASK"]),
     ...sessions.map(
       ({ session, name, agent, outcome, runCount, updatedAt, workspace, title }): Row => [
         session,
-        oneLine(name ?? "-", 40),
+        oneLine(name ?? "-", nameWidth),
         agent,
         outcome ? [outcome, styleOf(outcome)] : "-",
         String(runCount),
         ago(updatedAt),
         workspace.worktree ? "worktree" : "in place",
-        oneLine(title, out.isTerminal ? Math.max(15, out.width - 75) : 100),
+        oneLine(title, 100),
       ],
     ),
-  ]);
+  ];
+  // On a narrow terminal, RUNS and WHERE make room for the task.
+  const isNarrow = out.isTerminal && out.width < 100;
+  out.table(fitted(out, isNarrow ? rows.map((row) => row.filter((_, at) => at !== 4 && at !== 6)) : rows));
 }
 
 export async function showCommand({ out, err }: Terminal, reference: string, { json }: Json): Promise<void> {
@@ -48,7 +53,7 @@ export async function showCommand({ out, err }: Terminal, reference: string, { j
   const last = runs.at(-1);
   if (!last) return;
   out.line();
-  out.table([
+  const rows = [
     styled("dim", ["RUN", "OUTCOME", "STARTED", "TOOK", "TASK"]),
     ...runs.map(
       (run): Row => [
@@ -56,10 +61,11 @@ export async function showCommand({ out, err }: Terminal, reference: string, { j
         [run.outcome, styleOf(run.outcome)],
         ago(run.startedAt),
         elapsedOf(run),
-        oneLine(`${run.chat ? "(chat) " : ""}${run.title}`, out.isTerminal ? Math.max(20, out.width - 45) : 100),
+        oneLine(`${run.chat ? "(chat) " : ""}${run.title}`, 100),
       ],
     ),
-  ]);
+  ];
+  out.table(fitted(out, rows));
   if (unapplied?.length && out.isTerminal)
     err.line(`\nSee the work: errand diff ${last.run}   Take it: errand apply ${last.run}`, "dim");
 }
