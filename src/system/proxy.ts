@@ -10,16 +10,13 @@ export function mayBeProxied(url: string | URL): boolean {
   return Boolean(proxyFor("https") ?? proxyFor("http")) && !THIS_MACHINE.test(new URL(url).hostname);
 }
 
-/** undici's way to an address. It sets no limit on the wait for a reply, since each caller has its own. */
+/** undici's way to an address. */
 export async function dispatcherFor(url: string | URL): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent } = await import("undici");
   const isProxied = mayBeProxied(url);
-  const patience = { headersTimeout: 0, bodyTimeout: 0 };
   // Plain HTTP is not tunnelled, because proxies commonly allow CONNECT only to port 443.
   const proxies = { httpProxy: proxyFor("http"), httpsProxy: proxyFor("https"), proxyTunnel: false };
-  const dispatcher =
-    dispatchers.get(isProxied) ??
-    (isProxied ? new EnvHttpProxyAgent({ ...patience, ...proxies }) : new Agent(patience));
+  const dispatcher = dispatchers.get(isProxied) ?? (isProxied ? new EnvHttpProxyAgent(proxies) : new Agent());
   dispatchers.set(isProxied, dispatcher);
   return dispatcher;
 }
@@ -27,7 +24,12 @@ export async function dispatcherFor(url: string | URL): Promise<Dispatcher> {
 /** Node's own `fetch` ignores the proxy variables, and gives up on a reply after 300 seconds. */
 export async function proxiedFetch(url: string | URL, init: object): Promise<Response> {
   const { fetch } = await import("undici");
-  return (await fetch(url, { ...init, dispatcher: await dispatcherFor(url) })) as unknown as Response;
+  // On each request, since an agent's own limits do not reach a proxy that is not tunnelled.
+  // Bun puts its own fetch in undici's place, with dispatchers that are only stubs.
+  const dispatcher = (await dispatcherFor(url)).compose?.(
+    (dispatch) => (options, handler) => dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
+  );
+  return (await fetch(url, { ...init, dispatcher })) as unknown as Response;
 }
 
 /** For the remedy of a failed connection. It gives no value, which may hold a password. */

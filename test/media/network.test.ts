@@ -58,15 +58,20 @@ test("a speech server is reached through the proxy, unless it is on this machine
   expect(JSON.stringify(down)).not.toContain("hunter2");
 });
 
-test("a service's reply is waited for beyond the 300 seconds that fetch allows", async () => {
+test("a service's reply is waited for beyond the 300 seconds that fetch allows", async (context) => {
+  needs(context, "openssl");
   const lab = await servicesLab(2000);
+  const { address, secure } = await startProxy(lab);
   // undici counts time in ticks of 499 ms, so in the service's process those 300 seconds pass in under one.
   const hurry = `const real = setTimeout;
 globalThis.setTimeout = (act, ms, ...rest) => real(act, ms === 499 ? 1 : ms, ...rest);`;
-  const env = { NODE_OPTIONS: `--require ${lab.write("../hurry.cjs", hurry)}` };
-  const receipts = await Promise.all([ANALYZE, ["transcribe", "a.wav"]].map((args) => lab.json(args, { env })));
+  lab.env.NODE_OPTIONS += ` --require ${lab.write("../hurry.cjs", hurry)}`;
+  const transcribe = (AGY_STT_URL) => lab.json(["transcribe", "a.wav"], { env: { HTTP_PROXY: address, AGY_STT_URL } });
+  const { url } = lab.speech;
+  const ways = [url, url.replace("127.0.0.1", "speech.corp.test"), await secure(url)];
+  const receipts = await Promise.all([lab.json(ANALYZE), ...ways.map(transcribe)]);
 
-  expect(receipts.map(({ answer, error }) => error?.message ?? answer)).toEqual(["seen", "heard"]);
+  expect(receipts.map(({ answer, error }) => error?.message ?? answer)).toEqual(["seen", "heard", "heard", "heard"]);
 });
 
 test("a PDF over Gemini's 50 MB is refused before it is sent", async () => {
