@@ -9,6 +9,7 @@ export default defineConfig({
     // On two cores, a test beside the gateway's cluster takes several times as long as alone.
     testTimeout: 360_000,
     hookTimeout: 60_000,
-    maxWorkers: 2,
+    // More than the cores, since many tests wait out a timeout.
+    maxWorkers: 3,
   },
 });

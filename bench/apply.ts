@@ -1,4 +1,5 @@
 // Times `errand apply` and `errand undo` beside `git apply`, for a change to every file of a repository.
+import { setTimeout as sleep } from "node:timers/promises";
 import { installAgy, obey } from "../test/lab/agy.ts";
 import { median, report } from "./measure.ts";
 import { withPeers } from "./peers.ts";
@@ -21,7 +22,8 @@ await withPeers([], [], async (lab, { errand }) => {
     const commands = [`${errand} apply last`, `${errand} undo last`, "git apply ../patch", "git apply -R ../patch"];
     for (let round = 0; round < ROUNDS; round++) {
       for (const [index, name] of Object.keys(times).entries()) {
-        // So that none of them pays for what the last one left unwritten.
+        // So that none pays for the last one's work: errand deletes its journal after it has answered.
+        while (lab.processes().length > 0) await sleep(100);
         sh("sync");
         const start = performance.now();
         sh(`${commands[index]} > ../output`);

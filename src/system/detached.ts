@@ -23,7 +23,10 @@ export function startDetached<T>(bundle: string, args: readonly string[]): Promi
     stderr?.on("data", (piece: string) => {
       complaints += piece;
     });
-    stdout?.on("end", () => reject(new Error(`errand's ${bundle} process died: ${oneLine(complaints, 500)}`)));
+    stdout?.on("end", () => {
+      const remedy = "Try again. If nobody killed it, check the machine's memory, then report this.";
+      reject(new Failure("system_error", `errand's ${bundle} process died: ${oneLine(complaints, 500)}`, { remedy }));
+    });
     stdout?.on("data", (piece: string) => {
       line += piece;
       if (!piece.includes("\n")) return;

@@ -50,7 +50,9 @@ async function tryServer(node: string, args: string[]): Promise<void> {
   if (code === 0) return;
   const [, message, remedy] = /^errand: (.*)\n {2}(.*)/m.exec(stderr) ?? [];
   if (code === 2 && message && remedy) throw new Failure("usage", message, { remedy });
-  throw new Error(`errand's MCP server does not start: ${oneLine(stderr, 300)}`);
+  throw new Failure("system_error", `errand's MCP server does not start: ${oneLine(stderr, 300)}`, {
+    remedy: "Run `errand mcp` yourself to see why, or install errand again.",
+  });
 }
 
 function nodePath(): string {

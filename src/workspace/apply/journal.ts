@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { join, posix } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { layout } from "../../store/layout.ts";
 import { readIfWhole } from "../../store/records.ts";
@@ -7,10 +7,12 @@ import { ifPresent, makeFolder, readBytes, remove } from "../../system/files.ts"
 import { newId } from "../../system/ids.ts";
 import { retryOnFileLock } from "../../system/retry.ts";
 import { replaceAndSync, syncFiles } from "../../system/sync.ts";
+import { within } from "../../system/timing.ts";
 import type { ApplyState } from "../apply-state.ts";
 import { filesAmong, folderTest, onDisk, statOf } from "../stamps.ts";
 
 const PIECE = 2 ** 20;
+const TIDYING_MS = 100;
 
 /**
  * Makes a write of many files all or nothing. The journal holds each file as it was and as it will
@@ -64,14 +66,22 @@ export class WriteJournal {
   }
 
   /** Ends a write: keeps it if its `ApplyState` has it, and otherwise undoes it. It can itself be cut short and run again. */
-  close(): void {
+  async close(): Promise<void> {
     const entry = readIfWhole<Entry>(this.#record, { id: "string", ledger: "string", names: "array" });
     if (!entry && this.isOpen) throw this.#setAside();
     if (entry && readIfWhole<ApplyState>(entry.ledger, { transfer: "string" })?.transfer !== entry.id)
       this.#undo(entry);
     // The record first: without it, half-deleted versions mean nothing.
     remove(this.#record);
-    remove(this.#folder);
+    if (!fs.existsSync(this.#folder)) return;
+    // Deleting many files can take longer than writing them, and nobody need wait for that.
+    const discarded = layout.temporary(newId());
+    makeFolder(dirname(discarded));
+    retryOnFileLock(() => fs.renameSync(this.#folder, discarded));
+    await within(
+      TIDYING_MS,
+      fs.promises.rm(discarded, { recursive: true, maxRetries: 3 }).catch(() => {}),
+    );
   }
 
   #undo(entry: Entry): void {

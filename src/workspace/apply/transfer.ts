@@ -25,7 +25,7 @@ export interface TransferRequest {
 export function transfer({ direction, file, root, session }: TransferRequest): Promise<Change[]> {
   return withLock(root, async () => {
     const journal = new WriteJournal(root);
-    journal.close();
+    await journal.close();
     const stored = readApplyState(file);
     const last = direction === "undo" ? stored?.applied.at(-1) : undefined;
     if (!stored || (direction === "undo" && !last)) {
@@ -64,7 +64,7 @@ export function transfer({ direction, file, root, session }: TransferRequest): P
         }),
       );
     } finally {
-      journal.close();
+      await journal.close();
     }
   });
 }
@@ -72,7 +72,7 @@ export function transfer({ direction, file, root, session }: TransferRequest): P
 /** Takes back a transfer into `root` that was cut short, if there is one. */
 export async function rollBackTransfer(root: string): Promise<void> {
   const journal = new WriteJournal(root);
-  if (journal.isOpen) await withLock(root, async () => journal.close());
+  if (journal.isOpen) await withLock(root, () => journal.close());
 }
 
 async function unapplied(session: string, state: ApplyState): Promise<Span> {
