@@ -96,7 +96,7 @@ test("a program can diff, apply, undo, list and prune, from outside the reposito
       ["added", true],
     ],
     lists: [[{ run }], [{ session, name: "one" }], [{ session, unapplied: [], runs: [{ run }] }]],
-    pruned: { runs: [run] },
+    pruned: { runs: [run], sessions: [session] },
   });
 });
 

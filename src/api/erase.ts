@@ -9,7 +9,7 @@ import { layout } from "../store/layout.ts";
 import { damageOfRun, readRun } from "../store/runs.ts";
 import { damageOfSession, readSession, recordsOf, removeSession, runsOf } from "../store/sessions.ts";
 import { remove, removeForeign } from "../system/files.ts";
-import { isAlive, leaseHolder } from "../system/lease.ts";
+import { leaseHolder } from "../system/lease.ts";
 import { isUntouchedSinceApply } from "../workspace/live-tree.ts";
 import { strandedCommits } from "../workspace/stranded.ts";
 import { inPlaceState } from "../workspace/work.ts";
@@ -21,9 +21,7 @@ export async function eraseSession(id: string, { force }: { force: boolean }): P
   const session = readSession(id);
   for (const record of recordsOf(id)) {
     if (session?.gateway || isOver((await currentReceipt(record)).outcome)) continue;
-    throw new Failure("usage", `The session ${session?.name ?? id} is still at work.`, {
-      remedy: `Stop it with \`errand cancel ${record.draft.run}\`.`,
-    });
+    throw stillAtWork(id, record.draft.run);
   }
   const runs = runsOf(id);
   if (!force) await requireNothingToLose(id, runs);
@@ -53,15 +51,9 @@ export async function requireNothingToLose(id: string, runs: readonly string[]):
     );
 }
 
-export async function liveKeeperOf(session: string): Promise<string | undefined> {
-  const keeper = leaseHolder(layout.session(session, "leases"));
-  return keeper && (await isAlive(keeper)) ? keeper : undefined;
-}
-
 /** The session's record goes last, so that what fails half way is found and finished by the next try. */
 export async function eraseFiles(id: string, runs: readonly string[]): Promise<void> {
-  const keeper = await liveKeeperOf(id);
-  while (keeper && (await tell(keeper, { op: "retire" }))) await sleep(50);
+  await retireKeeper(id, runs);
   const session = readSession(id);
   // Ending a dead keeper's agent is the part that matters, and that needs no space.
   await recoverOthers(id).catch((error) => (isDiskFull(error) ? undefined : Promise.reject(error)));
@@ -75,6 +67,23 @@ export function eraseRun(id: string): void {
   remove(layout.active(id));
   removeForeign(layout.run(id));
   if (!existsSync(layout.latestLog())) remove(layout.latestLog());
+}
+
+/** Ends a warm keeper. It throws if that has taken a run besides `runs`, whose work nobody has looked at. */
+async function retireKeeper(session: string, runs: readonly string[]): Promise<void> {
+  const keeper = leaseHolder(layout.session(session, "leases"));
+  for (let isAlive = true; isAlive; ) {
+    isAlive = keeper !== undefined && (await tell(keeper, { op: "retire" })) !== undefined;
+    const newer = runsOf(session).find((run) => !runs.includes(run));
+    if (newer) throw stillAtWork(session, newer);
+    if (isAlive) await sleep(50);
+  }
+}
+
+function stillAtWork(session: string, run: string): Failure {
+  return new Failure("usage", `The session ${readSession(session)?.name ?? session} is still at work.`, {
+    remedy: `Stop it with \`errand cancel ${run}\`.`,
+  });
 }
 
 async function holdsChanges(session: string): Promise<boolean> {

@@ -9,7 +9,7 @@ import { readSession, runsOf } from "../store/sessions.ts";
 import { listFolder, removeForeign } from "../system/files.ts";
 import { isId } from "../system/ids.ts";
 import { isRunning } from "../system/platform/index.ts";
-import { eraseFiles, eraseRun, liveKeeperOf, requireNothingToLose } from "./erase.ts";
+import { eraseFiles, eraseRun, requireNothingToLose } from "./erase.ts";
 import { flag, validOptions } from "./options.ts";
 
 const ONE_DAY_MS = 86_400_000;
@@ -45,7 +45,7 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
     const old: string[] = [];
     try {
       for (const run of runs) if (await isOld(run, cutoff)) old.push(run);
-      const isIdle = old.length === runs.length && (await isUnused(session, runs, cutoff));
+      const isIdle = old.length === runs.length && (runs.length > 0 || isAbandoned(session, cutoff));
       if (old.length === 0 && !isIdle) continue;
       if (!force) await requireNothingToLose(session, runs);
       const [wasThere, existed] = [
@@ -90,10 +90,8 @@ async function isOld(run: string, cutoff: number): Promise<boolean> {
   return hasEnded && Date.parse(endedAt ?? startedAt) <= cutoff;
 }
 
-/** Whether a session can go, given that all of its `runs` can. */
-async function isUnused(id: string, runs: readonly string[], cutoff: number): Promise<boolean> {
-  if (runs.length > 0) return !(await liveKeeperOf(id));
-  // With no run, it is about to get its first, unless the command that made it was killed.
+/** A session with no run is about to get its first, unless the command that made it was killed. */
+function isAbandoned(id: string, cutoff: number): boolean {
   const { creator } = readSession(id) ?? {};
   const changed = changedAt(layout.session(id));
   return creator ? changed <= cutoff && !isRunning(creator) : changed <= Math.min(cutoff, Date.now() - SETTLED_MS);

@@ -1,8 +1,28 @@
-import { constants, existsSync, lstatSync, readlinkSync, realpathSync, symlinkSync, unlinkSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import {
+  constants,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { destinationOf, isInside } from "../system/paths.ts";
 import { stopSignal } from "../system/stop-signal.ts";
+
+const EXACTLY = {
+  recursive: true,
+  force: false,
+  verbatimSymlinks: true,
+  preserveTimestamps: true,
+  mode: constants.COPYFILE_FICLONE,
+};
 
 /** The user's tree, and the worktree that stands for it. */
 export interface Roots {
@@ -15,20 +35,20 @@ export async function bringAlong(name: string, roots: Roots): Promise<void> {
   const [from, to] = [join(roots.user, name), join(roots.copy, name)];
   if (!existsSync(from)) return;
   const links: string[] = [];
-  await cp(realpathSync(from), to, {
-    recursive: true,
-    force: false,
-    verbatimSymlinks: true,
-    preserveTimestamps: true,
-    mode: constants.COPYFILE_FICLONE,
-    filter(source, target) {
-      stopSignal()?.throwIfAborted();
-      const stats = lstatSync(source);
-      if (stats.isSymbolicLink()) links.push(relative(roots.copy, target));
-      // A `.git` that is no folder names one of the user's. Sockets and pipes cannot be copied.
-      return stats.isDirectory() || (basename(source) !== ".git" && (stats.isFile() || stats.isSymbolicLink()));
-    },
-  });
+  const filter = (source: string, target: string): boolean => {
+    const stats = lstatSync(source);
+    if (stats.isSymbolicLink()) links.push(relative(roots.copy, target));
+    // A `.git` that is no folder names one of the user's. Sockets and pipes cannot be copied.
+    return stats.isDirectory() || (basename(source) !== ".git" && (stats.isFile() || stats.isSymbolicLink()));
+  };
+  const real = realpathSync(from);
+  const isFolder = statSync(real).isDirectory();
+  if (isFolder) mkdirSync(to, { recursive: true });
+  // A part at a time, so that a stop is heard. The asynchronous `cp` takes four times as long.
+  for (const part of isFolder ? readdirSync(real) : [""]) {
+    cpSync(join(real, part), join(to, part), { ...EXACTLY, filter });
+    await setImmediate(null, { signal: stopSignal() });
+  }
   for (const link of links) redirect(link, roots);
 }
 

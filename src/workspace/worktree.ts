@@ -5,10 +5,11 @@ import type { Change, Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import { readIfWhole } from "../store/records.ts";
 import type { Session } from "../store/sessions.ts";
-import { makeFolder, remove, replace } from "../system/files.ts";
+import { ifPresent, makeFolder, remove, replace } from "../system/files.ts";
 import { fromBytes } from "../system/git.ts";
-import { destinationOf } from "../system/paths.ts";
+import { destinationOf, scopeOf } from "../system/paths.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
+import { stoppedBy } from "../system/stop-signal.ts";
 import { type ApplyState, writeApplyState } from "./apply-state.ts";
 import { checkout, removeCheckout } from "./checkout.ts";
 import { bringAlong, type Roots, redirect } from "./copies.ts";
@@ -39,7 +40,7 @@ export function needsRepository(folder: string): Failure {
  */
 export async function ensureWorktree(session: Session, copies: readonly string[]): Promise<void> {
   if (!session.worktree) return;
-  const { path, root } = workspaceOf(session);
+  const { root } = workspaceOf(session);
   if (worktreeState(session.id)) {
     if (existsSync(root)) return;
     throw new Failure("not_found", `The session's worktree ${root} has been deleted.`, {
@@ -51,7 +52,17 @@ export async function ensureWorktree(session: Session, copies: readonly string[]
   // What a killed keeper left half made.
   if (existsSync(root)) await removeCheckout(root, repository);
   replace(layout.session(session.id, "making"), "");
+  try {
+    await makeWorktree(session, repository, copies);
+  } catch (error) {
+    await stoppedBy(undefined, () => removeCheckout(root, repository));
+    throw error;
+  }
+  remove(layout.session(session.id, "making"));
+}
 
+async function makeWorktree(session: Session, repository: Repository, copies: readonly string[]): Promise<void> {
+  const { path, root } = workspaceOf(session);
   const objects = layout.session(session.id, "objects");
   const { tree, inner } = await recordUserFiles(repository, objects);
   const roots = { user: session.scope, copy: root };
@@ -76,7 +87,6 @@ export async function ensureWorktree(session: Session, copies: readonly string[]
     tip: null,
     applied: [],
   });
-  remove(layout.session(session.id, "making"));
 }
 
 /** All that would be lost with a session's worktree. */
@@ -89,10 +99,10 @@ export async function removeWorktree(session: string, scope: string | undefined)
   const root = destinationOf(layout.worktree(session)) ?? layout.worktree(session);
   // The repository may have moved since, or the linked worktree that this one was made from may be gone.
   const applied = readIfWhole<ApplyState>(layout.session(session, "ledger.json"), { root: "string" });
-  const [own, ...others] = await Promise.all(
-    [root, scope, applied?.root].map((folder) => (folder ? repositoryAt(folder) : undefined)),
+  const [own, recorded, moved, here] = await Promise.all(
+    [root, scope, applied?.root, ifPresent(scopeOf)].map((folder) => (folder ? repositoryAt(folder) : undefined)),
   );
-  await removeCheckout(root, others.find(Boolean) ?? (own && { ...own, root: own.commonDir }));
+  await removeCheckout(root, recorded ?? moved ?? (own && { ...own, root: own.commonDir }) ?? here);
 }
 
 /** Uncommitted links are copies too. A committed one is part of the project, and stays as it is. */
