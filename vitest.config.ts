@@ -1,4 +1,15 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+// Left for last, one of these would keep the suite waiting while the other workers sit idle.
+const SLOW = /(chat\/agents|contract\/opencode|gateway\/cluster|faults\/\w+)\.test/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => Number(SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(b) - rank(a));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -11,5 +22,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     // More than the cores, since many tests wait out a timeout.
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
   },
 });

@@ -5,6 +5,7 @@ import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
 import { tell } from "../run/keeper/protocol.ts";
 import { recoverOthers } from "../run/recovery.ts";
+import { hasEnded } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { damageOfRun, readRun } from "../store/runs.ts";
 import { damageOfSession, readSession, recordsOf, removeSession, runsOf } from "../store/sessions.ts";
@@ -69,12 +70,12 @@ export function eraseRun(id: string): void {
   if (!existsSync(layout.latestLog())) remove(layout.latestLog());
 }
 
-/** Ends a warm keeper. It throws if that has taken a run besides `runs`, whose work nobody has looked at. */
+/** Ends a warm keeper. It throws if that has just taken another run, whose work nobody has looked at. */
 async function retireKeeper(session: string, runs: readonly string[]): Promise<void> {
   const keeper = leaseHolder(layout.session(session, "leases"));
   for (let isAlive = true; isAlive; ) {
     isAlive = keeper !== undefined && (await tell(keeper, { op: "retire" })) !== undefined;
-    const newer = runsOf(session).find((run) => !runs.includes(run));
+    const newer = runsOf(session).find((run) => !runs.includes(run) || (isAlive && !hasEnded(run)));
     if (newer) throw stillAtWork(session, newer);
     if (isAlive) await sleep(50);
   }

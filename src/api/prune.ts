@@ -48,10 +48,9 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
       const isIdle = old.length === runs.length && (runs.length > 0 || isAbandoned(session, cutoff));
       if (old.length === 0 && !isIdle) continue;
       if (!force) await requireNothingToLose(session, runs);
-      const [wasThere, existed] = [
-        existsSync(layout.session(session)),
-        old.filter((run) => existsSync(layout.run(run))),
-      ];
+      // A run that was refused has no session, and a session lists the runs that an earlier prune took.
+      const wasThere = existsSync(layout.session(session));
+      const existed = old.filter((run) => existsSync(layout.run(run)));
       if (!dryRun && isIdle) await eraseFiles(session, old);
       else if (!dryRun) old.forEach(eraseRun);
       pruned.runs.push(...existed);
@@ -72,7 +71,7 @@ function runsBySession(): [string, string[]][] {
   const groups = new Map(ids.map((session) => [session, runsOf(session)]));
   const listed = new Set([...groups.values()].flat());
   for (const run of listFolder(layout.runs()).filter((id) => isId(id) && !listed.has(id))) {
-    // A run that was refused has no session, and one that is damaged may not say which it had.
+    // One that is damaged may not say which session it had.
     const session = (readRun(run)?.draft ?? storedReceipt(run))?.session ?? run;
     groups.set(session, [...(groups.get(session) ?? []), run]);
   }
