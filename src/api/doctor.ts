@@ -7,7 +7,7 @@ import { type Problem, problemOf } from "../core/failure.ts";
 import { POSTURES, type Posture, permissionsOf } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
-import { probe, requireRecent } from "../run/probe.ts";
+import { isSignedIn, probe, requireRecent } from "../run/probe.ts";
 import { guaranteeOf } from "../sandbox/guarantee.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { recentRuns, storedReceipt } from "../store/runs.ts";
@@ -20,6 +20,8 @@ import { errandVersion } from "../system/install.ts";
 import { run } from "./run.ts";
 
 const RUNS_SEARCHED = 200;
+/** agy asks its server, which may be out of reach. */
+const SIGN_IN_MS = 15_000;
 
 export interface AgentHealth {
   id: string;
@@ -28,6 +30,10 @@ export interface AgentHealth {
   version: string | null;
   /** Why it cannot run at all. */
   problem: Problem | null;
+  /** Whether it has a login or a key, which its provider may yet refuse. Null if it cannot tell. */
+  signedIn: boolean | null;
+  /** How to sign it in. */
+  signIn: string;
   /** What each posture holds with the installed version. Null if it cannot run. */
   postures: Record<Posture, { available: boolean; enforcedBy: string[]; summary: string }> | null;
   lastError: (Problem & { run: string; at: string }) | null;
@@ -127,6 +133,8 @@ async function examineAgent(
     path,
     version: null,
     problem: null,
+    signedIn: null,
+    signIn: DRIVERS[agent.driver].signIn,
     postures: null,
     lastError,
   };
@@ -134,6 +142,7 @@ async function examineAgent(
     const program = await probe(agent, { env: process.env, deadline: Number.POSITIVE_INFINITY });
     health.version = program.version;
     requireRecent(agent, program);
+    health.signedIn = await isSignedIn(agent, program, { env: process.env, deadline: Date.now() + SIGN_IN_MS });
     const postures = POSTURES.map((posture) => {
       const permissions = permissionsOf(posture);
       const held = guaranteeOf(

@@ -30,6 +30,11 @@ export const IMAGES = /^image\/(png|jpeg|gif|webp)$/;
 /** The output limit of a sealed agent that knows nothing of its model. Few models refuse this much. */
 export const SEALED_OUTPUT_TOKENS = 16_384;
 
+/** Where macOS keeps passwords. A program that saves one writes there itself. */
+export function keychains(home: string): string {
+  return `${home}/Library/Keychains`;
+}
+
 export function option(flag: string, value: string | null): string[] {
   return value === null ? [] : [flag, value];
 }

@@ -24,8 +24,12 @@ export interface Driver {
   userSettings?: string;
   /** Files in a workspace that can start programs, and what becomes of them in a run that is not autonomous. */
   projectSettings?: { files: readonly string[]; fate: string };
-  /** What it must be able to write in a sandbox to keep its conversations and its login. A folder ends in a slash. */
+  /**
+   * What it must be able to write in a sandbox to keep its conversations. A folder ends in a slash.
+   * Of a file, a sandbox may give it only a copy.
+   */
   state(home: string, env: Env): string[];
+  login?: Login;
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
   /** Whether, in a restricted posture, it asks errand before every edit and command. */
@@ -58,6 +62,18 @@ export interface Driver {
   resolveModel?(model: string, effort: string | null, models: readonly Model[]): string;
 }
 
+/** A renewal spends the old token, so an agent that cannot save the new one is signed out everywhere. */
+export interface Login {
+  /** The file that holds it, within `Driver.state`. */
+  file?(home: string, env: Env): string;
+  /** Folders outside `Driver.state` that may hold it instead. They need not exist. */
+  stores?(home: string, env: Env): string[];
+  /** What exists while it renews its login, for an agent that would leave without finishing that. */
+  lock?(home: string, env: Env): string;
+  /** How to learn whether it is signed in, without calling a model. "models" if it lists none otherwise. */
+  status?: "models" | (Query & { isSignedIn(stdout: string): boolean | undefined });
+}
+
 export interface Sealing {
   apis: readonly Seal["provider"]["api"][];
   /** Whether no prompt and no model can make it read a file, so that it may run where there is no sandbox. */
@@ -81,10 +97,14 @@ export interface Model {
   efforts?: string[];
 }
 
-export interface ModelListing {
+/** A question that an agent answers about itself. */
+export interface Query {
   args: readonly string[];
   /** JSON lines to send. Stdin then stays open until `isComplete`. */
   input?(cwd: string): object[];
   isComplete?(stdout: string): boolean;
+}
+
+export interface ModelListing extends Query {
   parse(stdout: string): Model[];
 }

@@ -5,17 +5,19 @@ import { Failure, messageOf } from "../core/failure.ts";
 import { oneLine } from "../core/printable.ts";
 import { Secrets } from "../core/secrets.ts";
 import { causeOf } from "../core/trouble.ts";
-import type { Model } from "../drivers/driver.ts";
+import type { Model, Query } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import type { Env } from "../drivers/setup.ts";
 import { layout } from "../store/layout.ts";
-import { type Capture, type Captured, capture } from "../system/child.ts";
+import { type Capture, type Captured, capture, dismiss } from "../system/child.ts";
 import { makeFolder, readRecord, replace } from "../system/files.ts";
 import { stateFolder } from "../system/home.ts";
+import { awaitRenewal } from "./agent/renewal.ts";
 
 // A version manager's shim stays the same file when the program behind it is updated.
 const FRESH_MS = 24 * 3_600_000;
 const TIMEOUT_MS = 30_000;
+const RENEWAL_MS = 15_000;
 
 /** An agent's program as it is installed. */
 export interface Program {
@@ -78,17 +80,10 @@ export function requireRecent(agent: Agent, { version }: Program): void {
 export function modelsOf(agent: Agent, program: Program, limits: ProbeLimits, fresh: boolean): Promise<Model[]> {
   const { models: listing, signIn } = DRIVERS[agent.driver];
   const list = async (): Promise<Model[]> => {
-    const input = listing.input?.(homedir());
-    const signedOut = (stderr: string): boolean => causeOf({ message: stderr }) === "unauthenticated";
-    const reply = await ask(agent, program.path, [...agent.args, ...listing.args], limits, {
-      input: input?.map((message) => `${JSON.stringify(message)}\n`).join(""),
-      keepStdinOpen: input !== undefined,
-      until: ({ stdout, stderr }) =>
-        signedOut(stderr) || (input !== undefined && listing.isComplete?.(stdout) === true),
-    });
-    const models = input || reply.code === 0 ? listing.parse(reply.stdout) : [];
+    const reply = await query(agent, program, listing, limits);
+    const models = listing.input || reply.code === 0 ? listing.parse(reply.stdout) : [];
     if (models.length > 0) return models;
-    if (signedOut(reply.stderr + reply.stdout)) {
+    if (saysSignedOut(reply.stderr + reply.stdout)) {
       throw new Failure("unauthenticated", `${agent.id} lists its models only when it is signed in.`, {
         remedy: signIn,
       });
@@ -98,6 +93,30 @@ export function modelsOf(agent: Agent, program: Program, limits: ProbeLimits, fr
     });
   };
   return cached(`models ${agent.id} ${program.path}`, program.stamp, list, fresh);
+}
+
+/** Whether an agent has a login or a key, which its provider may yet refuse. Null if it cannot tell. */
+export async function isSignedIn(agent: Agent, program: Program, limits: ProbeLimits): Promise<boolean | null> {
+  const status = DRIVERS[agent.driver].login?.status;
+  if (!status) return null;
+  if (status !== "models") return status.isSignedIn((await query(agent, program, status, limits)).stdout) ?? null;
+  return modelsOf(agent, program, limits, true).then(
+    () => true,
+    (error) => (error instanceof Failure && error.code === "unauthenticated" ? false : null),
+  );
+}
+
+function query(agent: Agent, program: Program, question: Query, limits: ProbeLimits): Promise<Captured> {
+  const input = question.input?.(homedir());
+  return ask(agent, program.path, [...agent.args, ...question.args], limits, {
+    input: input?.map((message) => `${JSON.stringify(message)}\n`).join(""),
+    keepStdinOpen: input !== undefined,
+    until: ({ stdout, stderr }) => saysSignedOut(stderr) || question.isComplete?.(stdout) === true,
+  });
+}
+
+function saysSignedOut(message: string): boolean {
+  return causeOf({ message }) === "unauthenticated";
 }
 
 async function ask(
@@ -117,6 +136,7 @@ async function ask(
       env: { ...limits.env, PWD: cwd },
       timeoutMs,
       signal: limits.signal,
+      end: (child) => awaitRenewal(DRIVERS[agent.driver], limits.env, RENEWAL_MS).then(() => dismiss(child)),
       ...options,
     });
   } catch (error) {

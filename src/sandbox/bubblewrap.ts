@@ -4,8 +4,9 @@ import type { Rule, SandboxPolicy } from "./rules.ts";
 // A namespace of its own, or the run could reach the hidden folders through another process's /proc entry.
 export const ISOLATION = ["--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--die-with-parent"];
 
-/** The argv that confines a program on Linux. */
-export function bubblewrap({ program, strict, needed, keepsCapabilities }: SandboxPolicy, rules: Rule[]): string[] {
+/** The argv that confines a program on Linux. Each of `copies` is shown in place of its file. */
+export function bubblewrap(policy: SandboxPolicy, rules: Rule[], copies: [copy: string, file: string][]): string[] {
+  const { program, strict, needed, keepsCapabilities } = policy;
   const inTmp = needed.filter((path) => isInside(path, "/tmp") && path !== "/tmp");
   const shown = [...new Set(inTmp.map((path) => path.split("/", 3).join("/")))];
   const base = strict
@@ -19,6 +20,7 @@ export function bubblewrap({ program, strict, needed, keepsCapabilities }: Sandb
     ...rules.flatMap(([path, access]) =>
       access === "hidden" ? ["--tmpfs", path] : [access === "writable" ? "--bind" : "--ro-bind", path, path],
     ),
+    ...copies.flatMap((paths) => ["--bind", ...paths]),
     // Last, since the mounts inside a hidden folder need it writable to be made.
     ...rules.flatMap(([path, access]) => (access === "hidden" ? ["--remount-ro", path] : [])),
     "--",

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Agent } from "../config/agents.ts";
 import { Failure } from "../core/failure.ts";
 import type { Permissions } from "../core/permissions.ts";
@@ -41,9 +41,11 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
   }
 
   const home = env.HOME ?? homedir();
-  const state = [...DRIVERS[agent.driver].state(home, env), ...agent.state.map((path) => `${absolute(path)}/`)];
+  const { login } = DRIVERS[agent.driver];
+  const state = DRIVERS[agent.driver].state(home, env);
+  const folders = [...state.filter((path) => path.endsWith("/")), ...agent.state];
   // Only what exists can be mounted.
-  for (const path of state) if (path.endsWith("/")) makeFolder(path);
+  for (const path of folders) makeFolder(absolute(path));
   const roots = [...new Set([session.scope, ...addDirs.map(rootOf)])];
   const repositories = await Promise.all(roots.map(repositoryAt));
   // All of git's folder, not just hooks and config: a new file there can point git at other ones.
@@ -53,18 +55,33 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
   ];
   const own = [workspace.worktree ? workspace.root : workspace.path, ...addDirs];
   const paths = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const writable = real([
+    ...folders,
+    ...(login?.stores?.(home, env) ?? []),
+    ...(permissions.edits === "none" ? [] : own),
+  ]);
+  const readOnly = real([
+    ...gitFolders,
+    ...(isInside(configFile(), stateFolder()) ? [] : [dirname(configFile())]),
+    ...(permissions.edits === "none" ? [workspace.root, session.scope, ...addDirs] : []),
+  ]);
+  // A file that is mounted cannot be renamed over, so it gets a rule only if its folder's would stop the write.
+  const needsRule = (file: string): boolean => {
+    const depth = (rules: string[]): number =>
+      Math.max(0, ...rules.filter((folder) => isInside(file, folder)).map(({ length }) => length));
+    return depth(readOnly) === 0 ? strict && depth(writable) === 0 : depth(readOnly) >= depth(writable);
+  };
   return {
     program: sandbox.program,
     strict,
-    writable: real([...state, ...(permissions.edits === "none" ? [] : own)]),
-    readOnly: real([
-      ...gitFolders,
-      ...(isInside(configFile(), stateFolder()) ? [] : [dirname(configFile())]),
-      ...(permissions.edits === "none" ? [workspace.root, session.scope, ...addDirs] : []),
-    ]),
+    writable: [...writable, ...loginTarget(login?.file?.(home, env)).filter(needsRule)],
+    readOnly,
     hidden: hiddenFolders(),
+    replaced: real(state.filter((path) => !path.endsWith("/"))).filter(needsRule),
     needed: [
       home,
+      // Linux's keyring is reached through this socket.
+      ...(/\bpath=(\/[^,;]+)/.exec(env.DBUS_SESSION_BUS_ADDRESS ?? "")?.slice(1) ?? []),
       program,
       ...paths,
       ...agent.args,
@@ -74,6 +91,11 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     ],
     keepsCapabilities: agent.driver === "codex" && process.getuid?.() === 0,
   };
+}
+
+/** Where a login is saved, which may be through a link. Only to a file of its name, since a run can make that link. */
+function loginTarget(file: string | undefined): string[] {
+  return file ? real([file]).filter((target) => basename(target) === basename(file)) : [];
 }
 
 /** Other runs' prompts and answers are there, and through a keeper's socket a run could start anything. */
@@ -90,5 +112,5 @@ function linksFrom(path: string): string[] {
 }
 
 function real(paths: readonly string[]): string[] {
-  return [...new Set(paths.flatMap((path) => destinationOf(path) ?? []))];
+  return [...new Set(paths.flatMap((path) => destinationOf(absolute(path)) ?? []))];
 }

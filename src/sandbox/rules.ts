@@ -7,6 +7,11 @@ export interface SandboxPolicy {
   writable: string[];
   readOnly: string[];
   hidden: string[];
+  /**
+   * Files in a folder that the run cannot write, which the agent saves through a lock and a draft beside them.
+   * A mount would have it write over the user's file with no lock, so under bubblewrap it gets a copy.
+   */
+  replaced: string[];
   /** What must stay readable even if it lies in the temporary folder that a strict run does not see. */
   needed: string[];
   /** Root's capabilities, which could undo the mounts, but which a sandbox inside this one needs. */

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { oneLine } from "../core/printable.ts";
 import { capture } from "../system/child.ts";
-import { makeFolder } from "../system/files.ts";
+import { makeFolder, readText, replace } from "../system/files.ts";
 import { findProgram, isInside } from "../system/paths.ts";
 import { bubblewrap, ISOLATION } from "./bubblewrap.ts";
 import type { Rule, SandboxPolicy } from "./rules.ts";
@@ -45,10 +45,21 @@ export function confine(policy: SandboxPolicy | null, scratch: string): Wrapper 
     .filter(([path]) => existsSync(path))
     .sort(([a], [b]) => a.split(sep).length - b.split(sep).length);
   const wraps = !policy.program.endsWith("sandbox-exec");
-  const argv = wraps ? bubblewrap(policy, rules) : seatbelt(policy, rules);
+  const argv = wraps ? bubblewrap(policy, rules, copiesOf(policy.replaced, scratch)) : seatbelt(policy, rules);
   // A read-only workspace may well hold the usual temporary folder.
   const needsOwn = policy.strict || policy.readOnly.some((path) => isInside(tmpdir(), path));
   // The shorter path where there is one: programs put sockets there, and their paths have a limit.
   const TMPDIR = wraps && policy.strict && !policy.readOnly.includes("/tmp") ? "/tmp" : temporary;
   return { argv, env: needsOwn ? { TMPDIR } : {}, wraps };
+}
+
+function copiesOf(files: string[], scratch: string): [copy: string, file: string][] {
+  return files.flatMap((file) => {
+    const content = readText(file);
+    if (content === undefined) return [];
+    // Beside the scratch folder. Inside it, a run could leave a link for the next mount to follow.
+    const copy = `${scratch}-${basename(file)}`;
+    replace(copy, content);
+    return [[copy, file]];
+  });
 }

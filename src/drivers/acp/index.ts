@@ -1,5 +1,5 @@
 import { fields } from "../../core/json.ts";
-import { IMAGES, jsonLines, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { IMAGES, jsonLines, keychains, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver } from "../driver.ts";
 import { AcpDialogue, HELLO } from "./dialogue.ts";
 import { selectorOf } from "./selectors.ts";
@@ -14,6 +14,7 @@ export const acp: Driver = {
   signIn: "Start the agent by itself once and sign in.",
   // Config names it, for each agent.
   state: () => [],
+  login: { stores: (home) => [keychains(home)] },
   guarantee: ({ edits }) =>
     edits === "anywhere"
       ? UNRESTRICTED

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { checkEffort, option, unsupported } from "../common.ts";
+import { checkEffort, keychains, option, unsupported } from "../common.ts";
 import type { Driver } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { AgyDialogue } from "./dialogue.ts";
@@ -27,6 +27,7 @@ export const agy: Driver = {
   readsHelp: true,
   userSettings: ".gemini/antigravity-cli/settings.json",
   state: (home) => [`${home}/.gemini/`],
+  login: { stores: (home) => [keychains(home)], status: "models" },
   guarantee,
   media: "by path",
   // agy drops the tail of a message near 192,000 bytes, without an error.

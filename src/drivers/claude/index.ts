@@ -1,10 +1,11 @@
-import { fields, records, text, texts } from "../../core/json.ts";
-import { checkEffort, enforcing, jsonLines, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { records, text, texts } from "../../core/json.ts";
+import { checkEffort, enforcing, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
 import { EFFORTS, FLAGS, STREAM } from "./flags.ts";
 import { interactive } from "./interactive.ts";
+import { configFolder, greetingIn, HANDSHAKE, login } from "./login.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
@@ -21,7 +22,8 @@ export const claude: Driver = {
     files: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
     fate: "claude reads that only in an autonomous run, since it can start programs.",
   },
-  state: (home, env) => [`${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/`, `${home}/.claude.json`],
+  state: (home, env) => [`${configFolder(home, env)}/`, `${home}/.claude.json`],
+  login,
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({
@@ -36,12 +38,7 @@ export const claude: Driver = {
   open: (setup, wire) => new ClaudeDialogue(setup, wire),
   interactive,
   sealing,
-  models: {
-    args: [...STREAM, ...FLAGS.none],
-    input: () => [{ type: "control_request", request_id: "models", request: { subtype: "initialize" } }],
-    isComplete: (stdout) => jsonLines(stdout).some(({ type }) => type === "control_response"),
-    parse: parseModels,
-  },
+  models: { ...HANDSHAKE, parse: parseModels },
 };
 
 function launch({ edits, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
@@ -70,10 +67,8 @@ function launch({ edits, cwd, addDirs, model, effort, conversation, agentSandbox
 }
 
 function parseModels(stdout: string): Model[] {
-  return jsonLines(stdout)
-    .flatMap((line) => records(fields(fields(line.response).response).models))
-    .flatMap((model) => {
-      const id = text(model.value);
-      return id ? [{ id, name: text(model.displayName) ?? id, efforts: texts(model.supportedEffortLevels) }] : [];
-    });
+  return records(greetingIn(stdout).models).flatMap((model) => {
+    const id = text(model.value);
+    return id ? [{ id, name: text(model.displayName) ?? id, efforts: texts(model.supportedEffortLevels) }] : [];
+  });
 }

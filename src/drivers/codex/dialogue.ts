@@ -9,6 +9,8 @@ import { describe, script } from "./items.ts";
 import { policyOf, temporaryFolder } from "./policy.ts";
 import { isStrict } from "./schema.ts";
 
+export const HELLO = { clientInfo: { name: "errand", version: "1" } };
+
 const LONGEST_INPUT = 1_048_576;
 // With much more in its history, codex would summarise that before the model saw it.
 const LONGEST_HEAD = 65_536;
@@ -34,7 +36,7 @@ export class CodexDialogue implements Dialogue {
       notified: (method, params) => this.#notified(method, params),
       asked: (method, params, reply) => this.#asked(method, params, reply),
     });
-    this.#rpc.call("initialize", { clientInfo: { name: "errand", version: "1" } }, () => {
+    this.#rpc.call("initialize", HELLO, () => {
       this.#rpc.notify("initialized", {});
       this.#openThread();
     });

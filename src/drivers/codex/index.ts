@@ -4,6 +4,7 @@ import type { Driver, Model } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { CodexDialogue } from "./dialogue.ts";
 import { interactive } from "./interactive.ts";
+import { homeFolder, login } from "./login.ts";
 import { EFFORTS, policyOf, temporaryFolder } from "./policy.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
@@ -23,7 +24,8 @@ export const codex: Driver = {
   binaries: ["codex"],
   install: "Install or update it with `npm install -g @openai/codex`.",
   signIn: "Run `codex login`, or check the API key of its provider.",
-  state: (home, env) => [`${env.CODEX_HOME ?? `${home}/.codex`}/`],
+  state: (home, env) => [`${homeFolder(home, env)}/`],
+  login,
   isolatesCommands: true,
   guarantee: enforcing(SUMMARIES, ["none", "workspace"]),
   media: IMAGES,

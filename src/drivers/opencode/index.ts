@@ -35,11 +35,13 @@ export const opencode: Driver = {
   },
   state: (home, env) =>
     [
-      env.XDG_DATA_HOME ?? `${home}/.local/share`,
-      env.XDG_STATE_HOME ?? `${home}/.local/state`,
-      env.XDG_CACHE_HOME ?? `${home}/.cache`,
-      env.XDG_CONFIG_HOME ?? `${home}/.config`,
+      env.XDG_DATA_HOME || `${home}/.local/share`,
+      env.XDG_STATE_HOME || `${home}/.local/state`,
+      env.XDG_CACHE_HOME || `${home}/.cache`,
+      env.XDG_CONFIG_HOME || `${home}/.config`,
     ].map((folder) => `${folder}/opencode/`),
+  // It has models that need no login, so it is never signed out.
+  login: { file: (home, env) => `${env.XDG_DATA_HOME || `${home}/.local/share`}/opencode/auth.json` },
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({

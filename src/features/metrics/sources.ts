@@ -8,6 +8,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Fields } from "../../core/json.ts";
 import type { Env } from "../../drivers/setup.ts";
 import type { Transcripts } from "../../drivers/transcript.ts";
+import { dismiss } from "../../system/child.ts";
 import { readPieces, readRange } from "../../system/files.ts";
 import { findFiles } from "../../system/find-files.ts";
 import { stateFolder } from "../../system/home.ts";
@@ -15,6 +16,7 @@ import { newId } from "../../system/ids.ts";
 import { elementLines } from "../../system/json-elements.ts";
 import { JsonLines } from "../../system/json-lines.ts";
 import { platform } from "../../system/platform/index.ts";
+import { within } from "../../system/timing.ts";
 
 // An id comes from an agent's output, and goes into a path or onto a command line.
 const PLAIN_ID = /^\w[\w-]*$/;
@@ -62,8 +64,8 @@ export class Sources {
       // Not in the workspace, whose own settings the agent would load.
       const cwd = stateFolder();
       const child = platform.spawnInto(fd, program, args, { cwd, env: { ...this.#env, PWD: cwd } });
-      const timer = setTimeout(() => child.pid && platform.kill(child.pid), TIMEOUT_MS);
-      const [code] = await once(child, "exit").finally(() => clearTimeout(timer));
+      const [code] = (await within(TIMEOUT_MS, once(child, "exit"))) ?? [];
+      await dismiss(child);
       if (code !== 0) throw unreadable(`\`${[basename(program), ...args].join(" ")}\` failed.`);
       split(elementLines(readRange(fd, 0, fstatSync(fd).size, new StringDecoder())), take);
     } finally {

@@ -14,6 +14,7 @@ import type { Tree } from "../../system/platform/platform.ts";
 import { within } from "../../system/timing.ts";
 import type { Job } from "../job.ts";
 import { stageRun } from "./launch.ts";
+import { awaitRenewal } from "./renewal.ts";
 
 const LONGEST_STDERR_LINE = 16_384;
 
@@ -38,6 +39,7 @@ export class AgentProcess {
   listener: Listener | undefined;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #graceMs: number;
+  readonly #awaitRenewal: () => Promise<void>;
 
   constructor(job: Job, setup: Setup, listener: Listener) {
     const { spec, keeper } = job;
@@ -48,6 +50,7 @@ export class AgentProcess {
     this.launch = launch;
     this.command = [spec.sealed?.program ?? spec.program.path, ...spec.agent.args, ...launch.args];
     this.#graceMs = job.graceMs;
+    this.#awaitRenewal = () => awaitRenewal(driver, env, job.graceMs);
 
     const [program = "", ...args] = [...wrapper.argv, ...this.command];
     this.sandbox = wrapper.argv.length > 0 ? wrapper.argv : undefined;
@@ -88,6 +91,7 @@ export class AgentProcess {
   async end(waitMs: number, graceMs: number): Promise<Exit | null> {
     // While the agent still lives, its children can be found through it.
     this.tree.observe();
+    if (this.exit === undefined) await this.#awaitRenewal();
     if (waitMs > 0 || !this.tree.needsRoot) this.#child.stdin.end();
     const own = await within(Math.min(waitMs, this.#graceMs), this.exited);
     await this.tree.end(Math.min(graceMs, this.#graceMs));

@@ -40,7 +40,8 @@ async function liveCommand({ out, err }: Terminal, agent: string, json = false):
   return EXIT_CODES[receipt.outcome] || (steps.every(({ passed }) => passed) ? 0 : 1);
 }
 
-function printAgent(out: Output, { id, installed, path, version, problem, postures, lastError }: AgentHealth): void {
+function printAgent(out: Output, agent: AgentHealth): void {
+  const { id, installed, path, version, problem, signedIn, signIn, postures, lastError } = agent;
   out.line();
   out.line(
     installed ? [id, version, path].filter(Boolean).join("  ") : `${id}  not installed`,
@@ -48,6 +49,7 @@ function printAgent(out: Output, { id, installed, path, version, problem, postur
   );
   if (problem && installed) out.line(`  ${problem.message}`, "red");
   if (problem) out.line(`  ${problem.remedy}`);
+  if (signedIn === false) out.line(`  Not signed in. ${signIn}`, "yellow");
   out.table(
     Object.entries(postures ?? {}).map(([name, { available, summary }]) => [
       `  ${name}`,
