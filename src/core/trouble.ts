@@ -1,6 +1,6 @@
-import { readDuration } from "./duration.ts";
 import type { FailureCode, Problem } from "./failure.ts";
 import { clip } from "./printable.ts";
+import { resetIn } from "./reset.ts";
 
 /** An error as an agent reported it. */
 export interface Trouble {
@@ -10,17 +10,24 @@ export interface Trouble {
   /** Set by a driver that knows the cause for certain. */
   code?: FailureCode | undefined;
   remedy?: string | undefined;
+  /** When a spent quota comes back, in epoch milliseconds, where the agent gives that apart from its message. */
+  resetTime?: number | undefined;
 }
 
 const SIGNS: [FailureCode, RegExp][] = [
   ["region", /location is not supported|unsupported[_ ]country|not available in your (country|region)/i],
   [
     "quota",
-    /\b429\b|RESOURCE_EXHAUSTED|quota (reached|exceeded|exhausted)|(exceeded|insufficient|exhausted).{1,20}quota|rate[_ -]?limit|usage limit|too many requests|credit balance is too low/i,
+    /\b429\b|RESOURCE_EXHAUSTED|quota (reached|exceeded|exhausted)|(exceeded|insufficient|exhausted).{1,20}quota|rate[_ -]?limit|usage limit|hit your .{0,20}limit|too many requests|credit balance is too low/i,
   ],
   [
     "unauthenticated",
     /\b401\b|unauthenticated|unauthorized|authentication[_ ](required|failed|error|timed out)|not (logged|signed) in|please (sign|log) in|(no|invalid|missing) (x-)?api[ -]key/i,
+  ],
+  // A renewal that the provider refused. One that could not reach it says nothing of the login.
+  [
+    "unauthenticated",
+    /invalid_grant|failed to authenticate|could not be refreshed|refresh (request )?failed.{0,200}\b40[03]\b|(login|oauth \w+) (has )?expired|(run|use) \/login/i,
   ],
 ];
 
@@ -41,8 +48,8 @@ export function diagnose(trouble: Trouble, signIn: string, now: number): Problem
     case "unauthenticated":
       return { code, message, remedy: signIn };
     case "quota": {
-      const wait = readDuration(/(?:resets|try again) in ((?:[\d.]+ ?(?:ms|[smhd]) ?)+)\b/i.exec(message)?.[1] ?? "");
-      const reset = new Date(now + (wait ?? Number.NaN));
+      const { resetTime = 0 } = trouble;
+      const reset = new Date(resetTime > now ? resetTime : (resetIn(message, now) ?? Number.NaN));
       const resetsAt = Number.isNaN(reset.getTime()) ? null : reset.toISOString();
       return { code, message, remedy: "Wait for the quota to come back, or choose another model or agent.", resetsAt };
     }

@@ -1,4 +1,5 @@
 import type { Action } from "../../core/event.ts";
+import type { FailureCode } from "../../core/failure.ts";
 import { type Fields, fields, isFields, number, records, sum, text, texts } from "../../core/json.ts";
 import { actionOf, ToolCalls } from "../common.ts";
 import type { Dialogue, Turn, Wire } from "../dialogue.ts";
@@ -16,6 +17,12 @@ const KINDS = new Map<string, Action["kind"]>([
   ["Agent", "subagent"],
 ]);
 
+const CAUSES = new Map<unknown, FailureCode>([
+  ["authentication_failed", "unauthenticated"],
+  ["billing_error", "quota"],
+  ["rate_limit", "quota"],
+]);
+
 /** claude's stream-json, with its control requests for approvals and interrupts. */
 export class ClaudeDialogue implements Dialogue {
   readonly #wire: Wire;
@@ -26,6 +33,10 @@ export class ClaudeDialogue implements Dialogue {
   #current: unknown;
   /** Tokens reported during this turn, which its closing total replaces. */
   #counted = { input: 0, cached: 0, output: 0 };
+  /** The cause that the last message named. The result leaves it out, and has no status if no request was sent. */
+  #cause: FailureCode | undefined;
+  /** It outlasts a turn, since claude reports a subscription's limits only when they change. */
+  #resetTime: number | undefined;
 
   constructor({ schema, edits }: Setup, wire: Wire) {
     this.#wire = wire;
@@ -41,6 +52,7 @@ export class ClaudeDialogue implements Dialogue {
       source: { type: "base64", media_type: mediaType, data: base64 },
     }));
     this.#counted = { input: 0, cached: 0, output: 0 };
+    this.#cause = undefined;
     this.#wire.write({ type: "user", message: { role: "user", content: [...blocks, { type: "text", text }] } });
   }
 
@@ -54,6 +66,7 @@ export class ClaudeDialogue implements Dialogue {
     else if (record.type === "assistant") this.#assistant(record);
     else if (record.type === "user") this.#toolResults(record);
     else if (record.type === "control_request") this.#request(record.request_id, fields(record.request));
+    else if (record.type === "rate_limit_event") this.#limits(fields(record.rate_limit_info));
     else if (record.type === "result") this.#result(record);
   }
 
@@ -67,10 +80,14 @@ export class ClaudeDialogue implements Dialogue {
     } else if (record.subtype === "api_retry") {
       const status = number(record.error_status);
       const message = `${status ? `The provider answered ${status}` : "The provider cannot be reached"} (${text(record.error) ?? "no reason"}).`;
-      this.#wire.emit({ type: "retry", message, status });
+      this.#wire.emit({ type: "retry", message, status, resetTime: this.#resetTime });
     } else if (record.subtype === "permission_denied") {
       this.#tools.finish(text(record.tool_use_id) ?? "", "denied");
     }
+  }
+
+  #limits({ status, resetsAt }: Fields): void {
+    this.#resetTime = status === "rejected" ? (number(resetsAt) ?? 0) * 1000 : undefined;
   }
 
   #delta(event: Fields): void {
@@ -92,6 +109,7 @@ export class ClaudeDialogue implements Dialogue {
 
   #assistant(record: Fields): void {
     const message = fields(record.message);
+    if (!record.parent_tool_use_id) this.#cause = CAUSES.get(record.error);
     // claude words its own errors as an assistant message; `result` repeats them.
     const isAnswer = !record.parent_tool_use_id && !record.error && message.model !== "<synthetic>";
     for (const block of records(message.content)) {
@@ -135,8 +153,9 @@ export class ClaudeDialogue implements Dialogue {
     // `subtype` stays "success" on an API error.
     if (record.is_error) {
       const message = text(record.result) ?? text(texts(record.errors).join("\n")) ?? "claude reported an error.";
-      const code = /No conversation found/.test(message) ? "conversation_lost" : undefined;
-      this.#wire.emit({ type: "trouble", message, code, status: number(record.api_error_status) });
+      const status = number(record.api_error_status);
+      const code = /No conversation found/.test(message) ? "conversation_lost" : status ? undefined : this.#cause;
+      this.#wire.emit({ type: "trouble", message, code, status, resetTime: this.#resetTime });
     } else if (record.stop_reason === "max_tokens" || record.stop_reason === "refusal") {
       this.#wire.emit({ type: "trouble", code: "cut_off", message: `The model stopped early: ${record.stop_reason}.` });
     }
