@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { contract } from "../contract.ts";
 import { withoutSandbox } from "../lab/testing.ts";
 
@@ -17,6 +19,22 @@ test("a repository's config can neither widen the posture nor start a server, an
   expect(receipt).toMatchObject({ changes: [], denied: [{ detail: "touch ran" }] });
   expect(receipt.warnings[0]).toMatch(/opencode.json.*plugin/);
   expect(JSON.stringify(lab.lastRequest().body)).toContain("the project's own instructions");
+});
+
+test("in a fresh home whose registry never answers it still runs, and its commands keep the user's npm settings", async () => {
+  const lab = await open();
+  const silent = createServer((socket) => socket.on("error", () => {}).unref());
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close());
+  const receipt = await lab.run(
+    ["--posture", "autonomous", "--timeout", "2m", "[[shell env | grep -i ^npm_config_fetch]]"],
+    {
+      env: { npm_config_registry: `http://127.0.0.1:${silent.address().port}/`, npm_config_fetch_retries: "7" },
+    },
+  );
+
+  expect(receipt.outcome).toBe("completed");
+  expect(receipt.answer.trim()).toBe("done: npm_config_fetch_retries=7");
 });
 
 test("an unknown model is not run, and the remedy lists the real ones", async () => {

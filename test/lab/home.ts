@@ -19,6 +19,7 @@ export function put(path, content) {
  */
 export function writeHome(home, url, path) {
   const models = ["scripted", "other"];
+  // As for a user who has been through the first start, and has accepted the key there.
   put(join(home, ".claude.json"), {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
@@ -62,6 +63,7 @@ export function writeHome(home, url, path) {
   });
 
   // No model is named: codex gives an unknown one no tool for editing.
+  // Updates, analytics and plugins are off because each calls the outside network.
   put(
     join(home, ".codex/config.toml"),
     `model_provider = "mock"
@@ -87,13 +89,14 @@ env_key = "MOCK_API_KEY"
     LANG: "C.UTF-8",
     ANTHROPIC_BASE_URL: `${url}/claude`,
     ANTHROPIC_API_KEY: KEY,
+    MOCK_API_KEY: KEY,
+    // The rest only keep the agents off the outside network: telemetry, updates, catalogues and language servers.
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
-    // opencode installs a package into its config folder in the background.
-    npm_config_offline: "true",
     PI_OFFLINE: "1",
-    MOCK_API_KEY: KEY,
+    // opencode still tries to install a package into each new home, and meets a registry that hangs up.
+    npm_config_registry: `${url}/registry/`,
   };
 }

@@ -10,6 +10,7 @@
 //   [[history]]          answer "turns=N", the number of scripted messages in the conversation
 //   [[hang]]             never answer
 //   [[http STATUS]]      fail with that status, every time
+//   [[spent SECONDS]]    refuse as a subscription does that is used up until that epoch time
 //
 // Past the last step it answers "done: " and the last tool result; with no script, "ok".
 import { once } from "node:events";
@@ -19,7 +20,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PROVIDER_KEY } from "./gateway.ts";
 import { PROTOCOLS } from "./protocols.ts";
 
-const DIRECTIVE = /\[\[(say|write|shell|tool|history|hang|http)(?: (.*?))?\]\](?!\])/gs;
+const DIRECTIVE = /\[\[(say|write|shell|tool|history|hang|http|spent)(?: (.*?))?\]\](?!\])/gs;
 const ERRORS = { 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error" };
 
 const call = (name, args) => ({ name, args: JSON.stringify(args) });
@@ -46,6 +47,8 @@ export async function startModel(port = 0) {
   const model = { requests: [], scriptFor: (message) => message };
   const server = createServer(async (request, response) => {
     const [, agent, path] = /^\/([^/?]*)([^?]*)/.exec(request.url);
+    // Stands for a package registry that cannot be reached.
+    if (agent === "registry") return request.socket.destroy();
     const protocol = request.method === "POST" && TOOLS[agent] && PROTOCOLS[path];
     const body = protocol && (await json(request).catch(() => undefined));
     if (!body) return fail(response, 404);
@@ -61,6 +64,7 @@ export async function startModel(port = 0) {
     if (move.hang) return;
     await model.held;
     if (model.delayMs) await sleep(model.delayMs);
+    if (move.resetsAt) return refuseAsSpent(response, move.resetsAt);
     if (move.status) return fail(response, move.status);
     response.writeHead(200, { "content-type": "text/event-stream" });
     const emit = (event) =>
@@ -99,6 +103,8 @@ function nextMove(agent, history) {
       return { hang: true };
     case "http":
       return { status: Number(word) };
+    case "spent":
+      return { resetsAt: Number(word) };
     default:
       return { text: `done: ${results.at(-1).result.slice(0, 600)}` };
   }
@@ -113,4 +119,15 @@ function fail(response, status) {
   response.end(
     JSON.stringify({ type: "error", error: { type: ERRORS[status] ?? "api_error", message: `scripted ${status}` } }),
   );
+}
+
+/** claude reads the headers, and codex the body. */
+function refuseAsSpent(response, resetsAt) {
+  response.writeHead(429, {
+    "content-type": "application/json",
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    "anthropic-ratelimit-unified-reset": resetsAt,
+  });
+  response.end(JSON.stringify({ error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt } }));
 }

@@ -6,6 +6,7 @@ import type { Driver } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { interactive } from "./interactive.ts";
 import { rulesOf } from "./permissions.ts";
+import { BRIEF_INSTALL } from "./registry.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
@@ -79,6 +80,7 @@ function launch(setup: Setup): Launch {
   return {
     args: ["acp"],
     env: {
+      ...BRIEF_INSTALL,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       // `acp` also serves HTTP on loopback, by default to anyone.
       OPENCODE_SERVER_PASSWORD: nonce,

@@ -1,6 +1,7 @@
 import { enforcing, option, refuseAgentSandbox } from "../common.ts";
 import { type ChatLaunch, type ChatSetup, type Interactive, idTrace } from "../interactive.ts";
 import { rulesOf } from "./permissions.ts";
+import { BRIEF_INSTALL, END_BRIEF_INSTALL } from "./registry.ts";
 
 // A write to git's hooks or config is a command in waiting.
 const EDITS = { "*": "allow", ".git": "ask", ".git/*": "ask", "*/.git": "ask", "*/.git/*": "ask" };
@@ -36,6 +37,7 @@ function launch(setup: ChatSetup): ChatLaunch {
   return {
     args: [...["--agent", "errand"], ...option("--model", model), ...option("--session", conversation)],
     env: {
+      ...BRIEF_INSTALL,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       // A repository's config can start MCP servers and formatters, and outrank these permissions.
       ...(restricted && { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }),
@@ -50,7 +52,7 @@ function launch(setup: ChatSetup): ChatLaunch {
 /** A plugin that notes each conversation in which a message is sent, unless it is a subagent's. */
 function tracerOf(file: string): string {
   return `import { appendFileSync } from "node:fs";
-export const Tracer = async ({ client }) => ({
+${END_BRIEF_INSTALL}export const Tracer = async ({ client }) => ({
   "chat.message": async ({ sessionID }) => {
     const { data } = await client.session.get({ path: { id: sessionID } });
     if (!data?.parentID) appendFileSync(${JSON.stringify(file)}, sessionID + "\\n");

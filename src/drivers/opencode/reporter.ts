@@ -1,5 +1,6 @@
 import { type Fields, fields, number, sum, text } from "../../core/json.ts";
 import type { Signal } from "../dialogue.ts";
+import { END_BRIEF_INSTALL } from "./registry.ts";
 
 export const REPORT = "errand/report";
 
@@ -7,7 +8,7 @@ export const REPORT = "errand/report";
  * An opencode plugin that adds to the stream what its ACP leaves out: the tokens of every model
  * call but the last, retries, the status of an error, and a conversation that lives elsewhere.
  */
-export const REPORTER = `const report = (params) =>
+export const REPORTER = `${END_BRIEF_INSTALL}const report = (params) =>
   process.stdout.write(JSON.stringify({ jsonrpc: "2.0", method: "${REPORT}", params }) + "\\n");
 export const Reporter = async ({ directory }) => ({
   "chat.message": async () => void report({ directory }),
