@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { eventually, expectNothingLeft, newLab } from "../lab/testing.ts";
+import { eventually, expectNothingLeft, newLab, until } from "../lab/testing.ts";
 
 async function open(...flags) {
   const lab = await newLab({ agents: [] });
@@ -47,6 +47,14 @@ test("permission goes by a call's kind and arguments, never by its title, and is
   );
   expect(await ask({ kind: "edit", title: "Edit a" })).toBe("reject_once");
   expect(await ask({ kind: "execute", title: "ls" })).toBe("reject_once");
+});
+
+test("a cancel answers a request that waits, so that the agent can end its turn", async () => {
+  const lab = await open();
+  const run = await lab.detach(["--posture", "supervised", JSON.stringify({ kind: "execute", title: "ls" })]);
+  await until(lab, run, "waiting");
+
+  expect(await lab.json(["cancel", run])).toMatchObject({ outcome: "cancelled", answer: "cancelled", denied: [] });
 });
 
 test("what it cannot do is not run", async () => {

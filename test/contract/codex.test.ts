@@ -13,6 +13,18 @@ test("a run does not mark its folder as trusted in the user's config", async () 
   expect(lab.read(config)).toBe(before);
 });
 
+test("a conversation that another codex has open is a conflict, and is not lost", async () => {
+  const lab = await open();
+  const { conversation } = await lab.run(["-s", "warm", "[[say one]]"]);
+  const elsewhere = { env: { ERRAND_HOME: join(lab.dir, "other-state") } };
+
+  expect(await lab.run(["--conversation", conversation, "[[say two]]"], elsewhere)).toMatchObject({
+    outcome: "failed",
+    error: { code: "conflict", remedy: expect.stringContaining("Close it") },
+  });
+  expect(await lab.run(["-s", "warm", "[[history]]"])).toMatchObject({ answer: "turns=2" });
+});
+
 test("its sandboxed commands can read, and have a temporary folder", async () => {
   const lab = await open();
 

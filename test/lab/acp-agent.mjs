@@ -39,7 +39,8 @@ async function answerPrompt({ client, params: { sessionId, prompt } }) {
   if (task.startsWith("{")) {
     const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
     const toolCall = { toolCallId: "call", ...JSON.parse(task) };
-    answer = (await client.request("session/request_permission", { sessionId, toolCall, options })).outcome.optionId;
+    const { outcome } = await client.request("session/request_permission", { sessionId, toolCall, options });
+    answer = outcome.optionId ?? outcome.outcome;
   }
   writeFileSync(historyFile(sessionId), JSON.stringify([...history, answer]));
   await say(client, sessionId, answer);

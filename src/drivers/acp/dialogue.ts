@@ -1,14 +1,18 @@
 import { type Fields, fields, number, records, sum, text } from "../../core/json.ts";
+import { causeOf } from "../../core/trouble.ts";
 import { ToolCalls } from "../common.ts";
 import type { Dialogue, Turn, Wire } from "../dialogue.ts";
 import { Rpc, type RpcError } from "../rpc.ts";
 import type { Setup } from "../setup.ts";
+import { withInput } from "./commands.ts";
 import { type Category, selectorOf } from "./selectors.ts";
 import { describeCall, merge, previewOf } from "./tools.ts";
 
 export const HELLO = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: "errand", version: "1" } };
 
 const AUTHENTICATION_REQUIRED = -32000;
+const CANCELLED = { outcome: { outcome: "cancelled" } };
+const UNSTATED_COMMAND = "This agent asked to run a command without stating it, so --allow-command cannot match it.";
 
 /** What a particular ACP agent needs beyond the protocol. */
 export interface Quirks {
@@ -32,6 +36,11 @@ export class AcpDialogue implements Dialogue {
   readonly #rpc: Rpc;
   readonly #tools: ToolCalls;
   readonly #calls = new Map<string, Fields>();
+  /** The replies to the requests for permission that still wait. */
+  readonly #waiting = new Set<(result: object) => void>();
+  #cancelled = false;
+  #warned = false;
+  #name: unknown;
   #capabilities: Fields = {};
   #sessionId: string | undefined;
   #ready = false;
@@ -56,6 +65,7 @@ export class AcpDialogue implements Dialogue {
     });
     this.#rpc.call("initialize", HELLO, ({ agentCapabilities, agentInfo }) => {
       this.#capabilities = fields(agentCapabilities);
+      this.#name = fields(agentInfo).name;
       wire.emit({ type: "agent", version: text(fields(agentInfo).version) });
       this.#openSession();
     });
@@ -72,6 +82,8 @@ export class AcpDialogue implements Dialogue {
     }
     const images = turn.media.map(({ mediaType, base64 }) => ({ type: "image", mimeType: mediaType, data: base64 }));
     this.#inTurn = true;
+    this.#cancelled = false;
+    this.#warned = false;
     this.#rpc.call(
       "session/prompt",
       { sessionId: this.#sessionId, prompt: [{ type: "text", text: turn.text }, ...images] },
@@ -84,7 +96,13 @@ export class AcpDialogue implements Dialogue {
   }
 
   interrupt(): void {
-    if (this.#inTurn) this.#rpc.notify("session/cancel", { sessionId: this.#sessionId });
+    this.#queued = undefined;
+    if (!this.#inTurn) return;
+    this.#cancelled = true;
+    this.#rpc.notify("session/cancel", { sessionId: this.#sessionId });
+    // The agent cannot end its turn until each has its answer.
+    for (const reply of this.#waiting) reply(CANCELLED);
+    this.#waiting.clear();
   }
 
   receive(record: Fields): void {
@@ -114,7 +132,8 @@ export class AcpDialogue implements Dialogue {
         { ...params, sessionId: conversation },
         opened,
         (error) => {
-          if (error.code === AUTHENTICATION_REQUIRED) this.#fail(error, true);
+          if (error.code === AUTHENTICATION_REQUIRED || causeOf({ message: error.message }) !== "agent_error")
+            this.#fail(error, true);
           else this.#wire.emit({ type: "trouble", code: "conversation_lost", message: error.message, fatal: true });
         },
       );
@@ -181,7 +200,7 @@ export class AcpDialogue implements Dialogue {
 
   #learn(update: Fields): { id: string; call: Fields } {
     const id = text(update.toolCallId) ?? "";
-    const call = merge(this.#calls.get(id) ?? { name: this.#quirks.toolName?.(update) }, update);
+    const call = merge(this.#calls.get(id) ?? { name: this.#quirks.toolName?.(update) }, withInput(update, this.#name));
     this.#calls.set(id, call);
     return { id, call };
   }
@@ -199,19 +218,31 @@ export class AcpDialogue implements Dialogue {
       return true;
     }
     if (method !== "session/request_permission") return false;
+    if (this.#cancelled) reply(CANCELLED);
+    else this.#request(params, reply);
+    return true;
+  }
+
+  #request(params: Fields, reply: (result: object) => void): void {
     const { id, call } = this.#learn(fields(params.toolCall));
+    const action = describeCall(call);
+    if (call.kind === "execute" && action.kind !== "command" && this.#setup.allowCommands.length > 0 && !this.#warned) {
+      this.#warned = true;
+      this.#wire.emit({ type: "warning", message: UNSTATED_COMMAND });
+    }
+    this.#waiting.add(reply);
     this.#wire.emit({
       type: "request",
-      action: describeCall(call),
+      action,
       preview: previewOf(call),
       reply: (allowed) => {
+        if (!this.#waiting.delete(reply)) return;
         // Never an "always": it would outlast this run.
         const option = records(params.options).find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
         if (!allowed) this.#tools.refused(id);
-        reply({ outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } });
+        reply(option ? { outcome: { outcome: "selected", optionId: option.optionId } } : CANCELLED);
       },
     });
-    return true;
   }
 
   #answered({ stopReason, usage }: Fields): void {

@@ -1,6 +1,7 @@
 import type { Action } from "../../core/event.ts";
 import { type Fields, fields, records, text, texts } from "../../core/json.ts";
 import { actionOf } from "../common.ts";
+import { commandIn } from "./commands.ts";
 
 const KINDS = new Map<unknown, Action["kind"]>([
   ["read", "read"],
@@ -16,7 +17,7 @@ export function describeCall(call: Fields): Action {
   const kind = KINDS.get(call.kind) ?? "other";
   const tool = text(call.name) ?? text(call.kind) ?? "tool";
   const input = fields(call.rawInput);
-  if (kind === "command") return actionOf(tool, kind, input.command, { title: call.title, ...input });
+  if (kind === "command") return actionOf(tool, kind, commandIn(input), { title: call.title, ...input });
   const moves = records(input.files).map((file) => file.movePath);
   const paths = [
     ...new Set(texts([...[...records(call.locations), ...records(call.content)].map(({ path }) => path), ...moves])),

@@ -27,6 +27,7 @@ export class CodexDialogue implements Dialogue {
   #queued: Turn | undefined;
   #streamed: unknown;
   #threadTokens: unknown;
+  #interrupted = false;
 
   constructor(setup: Setup, wire: Wire) {
     this.#setup = setup;
@@ -67,6 +68,8 @@ export class CodexDialogue implements Dialogue {
   }
 
   interrupt(): void {
+    this.#queued = undefined;
+    this.#interrupted = true;
     const ignore = (): void => {};
     if (this.#turnId)
       this.#rpc.call("turn/interrupt", { threadId: this.#threadId, turnId: this.#turnId }, ignore, ignore);
@@ -98,12 +101,13 @@ export class CodexDialogue implements Dialogue {
       return;
     }
     this.#rpc.call("thread/resume", { ...params, threadId: conversation, excludeTurns: true }, opened, ({ message }) =>
-      this.#wire.emit({ type: "trouble", code: "conversation_lost", message, fatal: true }),
+      this.#wire.emit({ type: "trouble", ...refusalToResume(message), fatal: true }),
     );
   }
 
   #startTurn({ text: message, media }: Turn): void {
     const { effort, schema } = this.#setup;
+    this.#interrupted = false;
     const params = {
       threadId: this.#threadId,
       input: [...media.map(({ path }) => ({ type: "localImage", path })), { type: "text", text: message }],
@@ -174,7 +178,9 @@ export class CodexDialogue implements Dialogue {
       return;
     }
     this.#previews.delete(id);
-    this.#tools.finish(id, item.status === "declined" ? "denied" : item.status === "failed" ? "failed" : "done");
+    // codex also calls it declined when an interrupt overtakes its question.
+    const declined = this.#interrupted ? "failed" : "denied";
+    this.#tools.finish(id, item.status === "declined" ? declined : item.status === "failed" ? "failed" : "done");
   }
 
   #asked(method: string, params: Fields, reply: (result: object) => void): boolean {
@@ -211,6 +217,22 @@ export class CodexDialogue implements Dialogue {
         return false;
     }
   }
+}
+
+/** codex gives all of these one error code, and also refuses for reasons that leave the thread whole, such as its config. */
+function refusalToResume(message: string): Trouble {
+  if (/active writer/.test(message)) {
+    return {
+      code: "conflict",
+      message: `Another codex has this conversation open: ${message}`,
+      remedy: "Close it there and try again. If it belongs to a session of errand's, continue that with --session.",
+    };
+  }
+  const isLost =
+    /no rollout found|invalid (session|thread) id|thread.* not found|failed to (load|read) (rollout|thread)/i.test(
+      message,
+    );
+  return { message, code: isLost ? "conversation_lost" : undefined };
 }
 
 function troubleOf({ message, additionalDetails, codexErrorInfo }: Fields): Trouble {

@@ -13,11 +13,15 @@ export class PiDialogue implements Dialogue {
   readonly #setup: Setup;
   readonly #wire: Wire;
   readonly #tools: ToolCalls;
+  /** The ids of the gate's questions that still wait. */
+  readonly #waiting = new Set<unknown>();
   #state: Fields | undefined;
   #queued: Turn | undefined;
   /** How the last model call failed. pi retries by itself, so it counts only once the turn has settled. */
   #trouble: Trouble | undefined;
   #streamed = false;
+  /** Whether an extension took the prompt, and it is not yet known if that set the model to work. */
+  #handled = false;
 
   constructor(setup: Setup, wire: Wire) {
     this.#setup = setup;
@@ -45,7 +49,11 @@ export class PiDialogue implements Dialogue {
   }
 
   interrupt(): void {
+    this.#queued = undefined;
     this.#wire.write({ type: "abort" });
+    // pi cannot end its turn until each has its answer.
+    for (const id of this.#waiting) this.#wire.write({ type: "extension_ui_response", id, cancelled: true });
+    this.#waiting.clear();
   }
 
   readStderr(line: string): void {
@@ -76,6 +84,15 @@ export class PiDialogue implements Dialogue {
       }
       case "message_end":
         if (fields(record.message).role === "assistant") this.#assistant(fields(record.message));
+        // A tool's result has usage too, if the tool called a model.
+        this.#count(fields(record.message).usage);
+        break;
+      case "compaction_end":
+        this.#count(fields(record.result).usage);
+        break;
+      case "entry_appended":
+        // The calls that keep the provider's cache warm.
+        if (fields(record.entry).type === "usage") this.#count(fields(record.entry).usage);
         break;
       case "tool_execution_start":
         this.#tools.start(id, describe(record.toolName, record.args));
@@ -92,6 +109,7 @@ export class PiDialogue implements Dialogue {
         this.#wire.emit({ type: "retry", message: text(record.errorMessage) ?? "pi is retrying." });
         break;
       case "agent_settled":
+        this.#handled = false;
         if (this.#trouble) this.#wire.emit({ type: "trouble", ...this.#trouble });
         this.#wire.emit({ type: "end" });
         break;
@@ -105,6 +123,15 @@ export class PiDialogue implements Dialogue {
   #response({ command, success, error, data }: Fields): void {
     if (success === false && command !== "abort") {
       this.#wire.emit({ type: "trouble", message: text(error) ?? "pi refused the prompt.", fatal: true });
+    } else if (command === "prompt" && fields(data).disposition === "handled") {
+      // `agent_settled` follows only if the extension started work of its own.
+      this.#handled = true;
+      this.#wire.write({ type: "get_state" });
+    } else if (command === "get_state" && this.#handled) {
+      this.#handled = false;
+      if (fields(data).isStreaming) return;
+      this.#wire.emit({ type: "warning", message: "One of your pi extensions took the prompt in place of the model." });
+      this.#wire.emit({ type: "end" });
     } else if (command === "get_state") {
       this.#state = fields(data);
       this.#wire.emit({ type: "agent", conversation: text(this.#state.sessionId) });
@@ -113,26 +140,27 @@ export class PiDialogue implements Dialogue {
     }
   }
 
-  #assistant({ provider, model, usage, stopReason, errorMessage, content }: Fields): void {
-    const { input, cacheWrite, cacheRead, output, cost } = fields(usage);
+  #assistant({ provider, model, stopReason, errorMessage, content }: Fields): void {
     if (!this.#streamed)
       this.#wire.emit({ type: "text", text: texts(records(content).map((part) => part.text)).join("") });
     this.#wire.emit({ type: "agent", model: text(texts([provider, model]).join("/")) });
-    // A failed call reports zeros, which say nothing.
-    if (sum(input, cacheWrite, cacheRead, output)) {
-      const costUsd = number(fields(cost).total);
-      this.#wire.emit({
-        type: "usage",
-        input: sum(input, cacheWrite),
-        cached: number(cacheRead),
-        output: number(output),
-        costUsd,
-      });
-    }
     this.#trouble = undefined;
     if (stopReason === "length") this.#trouble = { code: "cut_off", message: "The model ran out of output tokens." };
     if (stopReason === "error" || stopReason === "aborted")
-      this.#trouble = { message: text(errorMessage) ?? "pi's model call failed." };
+      this.#trouble = { message: text(errorMessage)?.split("; stack=")[0] ?? "pi's model call failed." };
+  }
+
+  #count(usage: unknown): void {
+    const { input, cacheWrite, cacheRead, output, cost } = fields(usage);
+    // A failed call reports zeros, which say nothing.
+    if (!sum(input, cacheWrite, cacheRead, output)) return;
+    this.#wire.emit({
+      type: "usage",
+      input: sum(input, cacheWrite),
+      cached: number(cacheRead),
+      output: number(output),
+      costUsd: number(fields(cost).total),
+    });
   }
 
   #question({ id, method, title, placeholder }: Fields): void {
@@ -144,11 +172,13 @@ export class PiDialogue implements Dialogue {
     }
     const { toolName, toolCallId, input } = fields(parseJson(text(placeholder) ?? ""));
     const { content, edits } = fields(input);
+    this.#waiting.add(id);
     this.#wire.emit({
       type: "request",
       action: describe(toolName, input),
       preview: text(content) ?? text(texts(records(edits).map((edit) => edit.newText)).join("\n")),
       reply: (allowed, reason) => {
+        if (!this.#waiting.delete(id)) return;
         if (!allowed) this.#tools.refused(text(toolCallId) ?? "");
         this.#wire.write({ type: "extension_ui_response", id, value: allowed ? "allow" : reason });
       },
