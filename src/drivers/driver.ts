@@ -66,10 +66,14 @@ export interface Driver {
 export interface Login {
   /** The file that holds it, within `Driver.state`. */
   file?(home: string, env: Env): string;
+  /** Whether it saves over a link at `file`, and not through it. */
+  replacesLink?: boolean;
   /** Folders outside `Driver.state` that may hold it instead. They need not exist. */
   stores?(home: string, env: Env): string[];
-  /** What exists while it renews its login, for an agent that would leave without finishing that. */
-  lock?(home: string, env: Env): string;
+  /** What exists during a renewal, for an agent that would leave in the middle. `target` is `file` with links resolved. */
+  lock?(file: string, target: string): string;
+  /** Whether it finishes a renewal when its input closes, but not when it is signalled. */
+  savesOnClose?: boolean;
   /** How to learn whether it is signed in, without calling a model. "models" if it lists none otherwise. */
   status?: "models" | (Query & { isSignedIn(stdout: string): boolean | undefined });
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Agent } from "../config/agents.ts";
 import { Failure } from "../core/failure.ts";
 import type { Permissions } from "../core/permissions.ts";
@@ -13,6 +13,7 @@ import { configFile, stateFolder } from "../system/home.ts";
 import { addressOf } from "../system/lease.ts";
 import { absolute, destinationOf, isInside, rootOf } from "../system/paths.ts";
 import { repositoryAt } from "../system/repository.ts";
+import { checkLoginLink } from "./login.ts";
 import type { SandboxPolicy } from "./rules.ts";
 import { findSandbox } from "./sandbox.ts";
 
@@ -65,19 +66,20 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     ...(isInside(configFile(), stateFolder()) ? [] : [dirname(configFile())]),
     ...(permissions.edits === "none" ? [workspace.root, session.scope, ...addDirs] : []),
   ]);
-  // A file that is mounted cannot be renamed over, so it gets a rule only if its folder's would stop the write.
-  const needsRule = (file: string): boolean => {
+  const isBarred = (file: string): boolean => {
     const depth = (rules: string[]): number =>
       Math.max(0, ...rules.filter((folder) => isInside(file, folder)).map(({ length }) => length));
     return depth(readOnly) === 0 ? strict && depth(writable) === 0 : depth(readOnly) >= depth(writable);
   };
+  checkLoginLink(agent, home, env, isBarred);
   return {
     program: sandbox.program,
     strict,
-    writable: [...writable, ...loginTarget(login?.file?.(home, env)).filter(needsRule)],
+    writable,
     readOnly,
     hidden: hiddenFolders(),
-    replaced: real(state.filter((path) => !path.endsWith("/"))).filter(needsRule),
+    // A file that is mounted cannot be renamed over, so it gets no rule where its folder's allow the write.
+    replaced: real(state.filter((path) => !path.endsWith("/"))).filter(isBarred),
     needed: [
       home,
       // Linux's keyring is reached through this socket.
@@ -91,11 +93,6 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     ],
     keepsCapabilities: agent.driver === "codex" && process.getuid?.() === 0,
   };
-}
-
-/** Where a login is saved, which may be through a link. Only to a file of its name, since a run can make that link. */
-function loginTarget(file: string | undefined): string[] {
-  return file ? real([file]).filter((target) => basename(target) === basename(file)) : [];
 }
 
 /** Other runs' prompts and answers are there, and through a keeper's socket a run could start anything. */

@@ -13,12 +13,13 @@ export const HANDSHAKE: Query = {
 
 export const login: Login = {
   file: (home, env) => `${loginFolder(home, env)}/.credentials.json`,
+  replacesLink: true,
   stores: (home, env) => [
     keychains(home),
     loginFolder(home, env),
     `${env.ANTHROPIC_CONFIG_DIR || `${env.XDG_CONFIG_HOME || `${home}/.config`}/anthropic`}/credentials`,
   ],
-  lock: (home, env) => `${loginFolder(home, env)}/.oauth_refresh.lock`,
+  lock: (file) => file.replace(/\.credentials\.json$/, ".oauth_refresh.lock"),
   // Not `claude auth status`, which can start a renewal and exit before it is saved.
   status: {
     ...HANDSHAKE,

@@ -7,6 +7,7 @@ import { HELLO } from "./dialogue.ts";
 export const login: Login = {
   file: (home, env) => `${homeFolder(home, env)}/auth.json`,
   stores: (home) => [keychains(home)],
+  savesOnClose: true,
   // Not `codex login status`, which says "Not logged in" even if the provider needs no login.
   status: {
     args: ["app-server"],

@@ -1,6 +1,6 @@
 import { checkEffort, enforcing, IMAGES, option, refuseAgentSandbox } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
-import type { Env, Launch, Setup } from "../setup.ts";
+import type { Launch, Setup } from "../setup.ts";
 import { PiDialogue } from "./dialogue.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { GATE } from "./gate.ts";
@@ -20,7 +20,11 @@ export const pi: Driver = {
   // The first with --no-mcp. Much older ones never say that a turn has settled.
   oldest: "1.0.4",
   state: (home, env) => [`${env.PI_CODING_AGENT_DIR || `${home}/.pi`}/`],
-  login: { file: loginFile, lock: (home, env) => `${loginFile(home, env)}.lock`, status: "models" },
+  login: {
+    file: (home, env) => `${env.PI_CODING_AGENT_DIR || `${home}/.pi/agent`}/auth.json`,
+    lock: (_, target) => `${target}.lock`,
+    status: "models",
+  },
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({
@@ -54,10 +58,6 @@ function launch({ edits, scratch, model, effort, conversation, agentSandbox }: S
     files: flags.includes(gate) ? { [gate]: GATE } : {},
     flags,
   };
-}
-
-function loginFile(home: string, env: Env): string {
-  return `${env.PI_CODING_AGENT_DIR || `${home}/.pi/agent`}/auth.json`;
 }
 
 function parseModels(stdout: string): Model[] {

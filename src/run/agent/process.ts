@@ -4,7 +4,7 @@ import type { Exit } from "../../core/receipt.ts";
 import type { Dialogue, Signal } from "../../drivers/dialogue.ts";
 import type { Driver } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
-import type { Launch, Setup } from "../../drivers/setup.ts";
+import type { Env, Launch, Setup } from "../../drivers/setup.ts";
 import { layout } from "../../store/layout.ts";
 import { exitOf } from "../../system/child.ts";
 import { replace } from "../../system/files.ts";
@@ -39,7 +39,8 @@ export class AgentProcess {
   listener: Listener | undefined;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #graceMs: number;
-  readonly #awaitRenewal: () => Promise<void>;
+  readonly #driver: Driver;
+  readonly #env: Env;
 
   constructor(job: Job, setup: Setup, listener: Listener) {
     const { spec, keeper } = job;
@@ -50,7 +51,8 @@ export class AgentProcess {
     this.launch = launch;
     this.command = [spec.sealed?.program ?? spec.program.path, ...spec.agent.args, ...launch.args];
     this.#graceMs = job.graceMs;
-    this.#awaitRenewal = () => awaitRenewal(driver, env, job.graceMs);
+    this.#driver = driver;
+    this.#env = env;
 
     const [program = "", ...args] = [...wrapper.argv, ...this.command];
     this.sandbox = wrapper.argv.length > 0 ? wrapper.argv : undefined;
@@ -85,15 +87,17 @@ export class AgentProcess {
   }
 
   /**
-   * Closes the agent's input, gives it `waitMs` to leave, then ends its whole tree.
+   * Closes the agent's input, gives it `waitMs` to leave, then ends its whole tree. A login's renewal gets longer.
    * Returns its exit if that was its own doing.
    */
   async end(waitMs: number, graceMs: number): Promise<Exit | null> {
     // While the agent still lives, its children can be found through it.
     this.tree.observe();
-    if (this.exit === undefined) await this.#awaitRenewal();
-    if (waitMs > 0 || !this.tree.needsRoot) this.#child.stdin.end();
-    const own = await within(Math.min(waitMs, this.#graceMs), this.exited);
+    if (this.exit === undefined) await awaitRenewal(this.#driver, this.#env, this.#graceMs);
+    const closes = waitMs > 0 || !this.tree.needsRoot;
+    if (closes) this.#child.stdin.end();
+    const patienceMs = closes && this.#driver.login?.savesOnClose ? this.#graceMs : Math.min(waitMs, this.#graceMs);
+    const own = await within(patienceMs, this.exited);
     await this.tree.end(Math.min(graceMs, this.#graceMs));
     await within(1000, this.exited);
     this.#child.stdout.destroy();
