@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { oneLine } from "../../core/printable.ts";
 import { Secrets } from "../../core/secrets.ts";
-import { type Capture, type Captured, capture } from "../../system/child.ts";
+import { type Capture, type Captured, capture, dismiss } from "../../system/child.ts";
 
 const TIMEOUT_MS = 60_000;
 
@@ -22,7 +22,9 @@ export class HostProgram {
     try {
       return await capture(this.#path, args, {
         cwd,
-        env: { ...this.#env, PWD: cwd },
+        // Otherwise `claude mcp` starts to renew its login, and may exit before that is saved.
+        env: { ...this.#env, PWD: cwd, CLAUDE_CODE_SIMPLE: "1" },
+        end: dismiss,
         timeoutMs: TIMEOUT_MS,
         ...options,
       });
