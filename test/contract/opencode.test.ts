@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { contract } from "../contract.ts";
 import { withoutSandbox } from "../lab/testing.ts";
@@ -21,13 +22,16 @@ test("a repository's config can neither widen the posture nor start a server, an
   expect(JSON.stringify(lab.lastRequest().body)).toContain("the project's own instructions");
 });
 
-test("in a fresh home whose registry never answers it still runs, and its commands keep the user's npm settings", async () => {
+test("in a fresh home whose registry never answers it still runs, and its commands and servers keep the user's npm settings", async () => {
   const lab = await open();
   const silent = createServer((socket) => socket.on("error", () => {}).unref());
   await once(silent.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void silent.close());
+  lab.write(join(lab.home, ".config/opencode/config.json"), {
+    mcp: { local: { type: "local", command: ["sh", "-c", "env | grep -i '^npm_config_fetch.*=.' > ~/served"] } },
+  });
   const receipt = await lab.run(
-    ["--posture", "autonomous", "--timeout", "2m", "[[shell env | grep -i ^npm_config_fetch]]"],
+    ["--posture", "autonomous", "--timeout", "1m", "[[shell env | grep -i ^npm_config_fetch]]"],
     {
       env: { npm_config_registry: `http://127.0.0.1:${silent.address().port}/`, npm_config_fetch_retries: "7" },
     },
@@ -35,6 +39,7 @@ test("in a fresh home whose registry never answers it still runs, and its comman
 
   expect(receipt.outcome).toBe("completed");
   expect(receipt.answer.trim()).toBe("done: npm_config_fetch_retries=7");
+  expect(lab.read(join(lab.home, "served"))).toBe("npm_config_fetch_retries=7\n");
 });
 
 test("an unknown model is not run, and the remedy lists the real ones", async () => {

@@ -3,9 +3,20 @@
  * that takes minutes. errand's plugins need no package, but the user's may, so the attempt is kept and made short.
  * npm ignores the case of these names, and this spelling leaves the user's own variables in place.
  */
-export const BRIEF_INSTALL = { Npm_Config_Fetch_Retries: "0", Npm_Config_Fetch_Timeout: "10000" };
+export const BRIEF_INSTALL = { Npm_Config_Fetch_Retries: "0", Npm_Config_Fetch_Timeout: "5000" };
 
-/** The start of a plugin. The wait is over when that loads, and no command or MCP server may inherit the limits. */
-export const END_BRIEF_INSTALL = Object.keys(BRIEF_INSTALL)
-  .map((name) => `delete process.env.${name};\n`)
-  .join("");
+/**
+ * A plugin that keeps those limits from everything else. It cannot drop them when it loads, because opencode
+ * tries the install again for the session. MCP servers start in between, and npm ignores an empty value.
+ */
+export const END_BRIEF_INSTALL = `const limits = ${JSON.stringify(Object.keys(BRIEF_INSTALL))};
+const lift = async () => limits.forEach((name) => delete process.env[name]);
+export const EndBriefInstall = async () => ({
+  config: async ({ mcp = {} }) => {
+    for (const server of Object.values(mcp).filter(({ type }) => type === "local"))
+      server.environment = { ...Object.fromEntries(limits.map((name) => [name, ""])), ...server.environment };
+  },
+  "chat.message": lift,
+  "shell.env": lift,
+});
+`;
