@@ -5,7 +5,7 @@ import { DRIVERS } from "../drivers/index.ts";
 import { layout } from "../store/layout.ts";
 import { ifPresent, readRecord, remove, replace } from "../system/files.ts";
 import { changedFiles, saveFiles } from "../workspace/saved-files.ts";
-import { findSettings } from "../workspace/settings.ts";
+import { settingsFiles } from "../workspace/settings.ts";
 import type { RunSpec } from "./spec.ts";
 
 // A run for a calling model may not change the settings of a host or of git. errand refuses such an edit when it is
@@ -32,7 +32,7 @@ export async function saveSettings({
   const isAsked = DRIVERS[agent.driver].asksBeforeActing && permissions.allowCommands.length + checks.length === 0;
   if (!guarded || isAsked) return;
   const places: Places = { root: workspace.root, folders: [workspace.path, ...session.habits.addDirs] };
-  saveFiles(folderOf(id), (await findSettings(places.root, places.folders)).files);
+  saveFiles(folderOf(id), await settingsFiles(places.root, places.folders));
   replace(join(folderOf(id), "places.json"), JSON.stringify(places));
 }
 
@@ -40,7 +40,7 @@ export async function saveSettings({
 export async function restoreSettings(run: string): Promise<string[]> {
   const places = readRecord<Places>(join(folderOf(run), "places.json"));
   if (!places || !existsSync(places.root)) return [];
-  const { files } = await findSettings(places.root, places.folders);
+  const files = await settingsFiles(places.root, places.folders);
   const changed = changedFiles(folderOf(run), files, (content) => content.replace(BRANCH_SECTIONS, ""));
   const aside = join(folderOf(run), "changed");
   // New files first: one may be a link that stands where a saved file's folder was.

@@ -3,7 +3,7 @@ import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { checkHostNetwork } from "../system/host.ts";
-import { findSettings } from "../workspace/settings.ts";
+import { settingsElsewhere } from "../workspace/settings.ts";
 import { interactiveOf } from "./chat/interactive.ts";
 import { LATE } from "./deadline.ts";
 import { fillIn } from "./fill-in.ts";
@@ -33,7 +33,7 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     const spec = await preflight({ ...filled, program }, mode, limits);
     if (!caller.grant || caller.grant.autonomous || spec.permissions.edits !== "workspace") return spec;
     const { scope, cwd } = spec.session;
-    const { elsewhere } = await findSettings(scope, [cwd]);
+    const elsewhere = await settingsElsewhere(scope, [cwd]);
     return { ...spec, guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))) };
   } catch (error) {
     return refuseFor({ ...filled, program }, error, caller.signal);

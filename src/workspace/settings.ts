@@ -1,41 +1,30 @@
-import { lstatSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isHostSetting } from "../core/host-settings.ts";
 import { ifPresent, listFolder } from "../system/files.ts";
 import { fromBytes, git, items, tryGit } from "../system/git.ts";
 import { destinationOf, isInside, slashed } from "../system/paths.ts";
-import { type Repository, repositoryAt } from "../system/repository.ts";
+import { repositoryAt } from "../system/repository.ts";
 import { gitSettings } from "./shared.ts";
 import { walk } from "./stamps.ts";
-
-/** Where a project keeps the settings and hooks of hosts and of git. */
-export interface Settings {
-  files: string[];
-  /** Those places that their names do not give away: git's hooks folder and included files, and the targets of links. */
-  elsewhere: string[];
-}
 
 /** Packages that a host installs for itself, and whole checkouts. */
 const NOT_SETTINGS = /^(node_modules|\.git|worktrees)$/;
 
-/** The settings in the repository or folder `root`. In `folders`, those that git ignores are found too. */
-export async function findSettings(root: string, folders: readonly string[]): Promise<Settings> {
-  const repository = await repositoryAt(root);
+/** Every file that holds settings or hooks of a host or of git, in the repository or folder `root` and in `folders`. */
+export async function settingsFiles(root: string, folders: readonly string[]): Promise<string[]> {
+  const [repository, elsewhere] = await Promise.all([repositoryAt(root), settingsElsewhere(root, folders)]);
   const listed = repository ? await namesInRepository(root) : [...walk(root, undefined).keys()].map(fromBytes);
-  const named = [
-    ...listed.filter(isHostSetting).map((name) => resolve(root, name)),
-    ...[root, ...folders].flatMap((folder) =>
-      listFolder(folder)
-        .filter(isHostSetting)
-        .map((name) => join(folder, name)),
-    ),
-  ].flatMap(filesUnder);
+  const deeper = listed.filter(isHostSetting).map((name) => resolve(root, name));
+  const files = [...settingsIn([root, ...folders]), ...[...deeper, ...elsewhere].flatMap(filesUnder)];
+  return [...new Set([...files, ...(repository ? gitSettings(repository) : [])])];
+}
+
+/** The places in `root` that their names do not give away: git's hooks folder and included files, and the targets of links. */
+export async function settingsElsewhere(root: string, folders: readonly string[]): Promise<string[]> {
+  const named = settingsIn([root, ...folders]);
   const linked = named.flatMap((path) => destinationOf(path) ?? []).filter((path) => !named.includes(path));
-  const elsewhere = [...linked, ...(repository ? await configuredPlaces(repository) : [])].filter(
-    (path) => path !== root && isInside(path, root),
-  );
-  const files = [...named, ...elsewhere.flatMap(filesUnder), ...(repository ? gitSettings(repository) : [])];
-  return { files: [...new Set(files)], elsewhere };
+  return [...linked, ...(await configuredPlaces(root))].filter((path) => path !== root && isInside(path, root));
 }
 
 /** Whether a real path is among the settings of the project in `root`, or would be if it were made. */
@@ -50,13 +39,25 @@ async function namesInRepository(cwd: string): Promise<string[]> {
   return items(fromBytes((await Promise.all([list("--cached"), list("--ignored", "--directory")])).join("")));
 }
 
-async function configuredPlaces({ root, commonDir }: Repository): Promise<string[]> {
+async function configuredPlaces(root: string): Promise<string[]> {
+  if (!existsSync(join(root, ".git"))) return [];
   const keys = String.raw`^(core\.hookspath|include(if\..*)?\.path)$`;
-  const { stdout } = await tryGit(["config", "-z", "--type=path", "--get-regexp", keys], { cwd: root });
-  return items(fromBytes(stdout)).flatMap((setting) => {
-    const [key, value = ""] = setting.split("\n");
-    return destinationOf(resolve(key === "core.hookspath" ? root : commonDir, value)) ?? [];
+  const { stdout } = await tryGit(["config", "-z", "--show-origin", "--type=path", "--get-regexp", keys], {
+    cwd: root,
   });
+  return [...fromBytes(stdout).matchAll(/file:([^\0]*)\0([^\n]*)\n([^\0]*)\0/g)].flatMap(
+    ([, file = "", key, value = ""]) => {
+      const from = key === "core.hookspath" ? root : dirname(resolve(root, file));
+      return destinationOf(resolve(from, value)) ?? [];
+    },
+  );
+}
+
+function settingsIn(folders: readonly string[]): string[] {
+  const named = folders.flatMap((folder) =>
+    listFolder(folder).flatMap((name) => (isHostSetting(name) ? join(folder, name) : [])),
+  );
+  return named.flatMap(filesUnder);
 }
 
 function filesUnder(path: string): string[] {

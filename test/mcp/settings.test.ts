@@ -4,7 +4,8 @@ import { newLab } from "../lab/testing.ts";
 import { FILES, workLab } from "../work/helpers.ts";
 
 const PROJECT = `mkdir .claude scripts conf; echo {} > .claude/settings.local.json; echo .claude > .gitignore
-  git config core.hooksPath scripts; echo {} > conf/servers; ln -s conf/servers .mcp.json`;
+  git config core.hooksPath scripts; echo {} > conf/servers; ln -s conf/servers .mcp.json
+  git config include.path ../conf/git`;
 
 test.for(["claude", "pi", "opencode", "codex"])(
   "%s, called by a model, cannot write a host's settings",
@@ -52,7 +53,7 @@ test("settings that an agent changes unasked are put back, and its versions are 
 test("a model cannot apply a change to settings, or work inside their folder", async () => {
   const lab = await workLab(PROJECT);
   const mcp = await connect(lab);
-  for (const file of ["opencode.json", "conf/servers", "scripts/pre-commit"]) {
+  for (const file of ["opencode.json", "conf/git", "conf/servers", "scripts/pre-commit"]) {
     const { run } = await lab.run(["-w", `mkdir -p scripts; echo theirs > ${file}`]);
     expect((await mcp.call("errand_apply", { run })).error).toMatchObject({
       code: "forbidden",

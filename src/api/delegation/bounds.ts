@@ -10,7 +10,7 @@ import type { Grant } from "../../run/request.ts";
 import { type RunRecord, readRun } from "../../store/runs.ts";
 import { readSession } from "../../store/sessions.ts";
 import { absolute, destinationOf, existingFolder, isInside, rootOf } from "../../system/paths.ts";
-import { findSettings, isSetting } from "../../workspace/settings.ts";
+import { isSetting, settingsElsewhere } from "../../workspace/settings.ts";
 import { pathsOf } from "../../workspace/trees.ts";
 import { recordOf } from "../runs.ts";
 
@@ -114,7 +114,7 @@ export class Bounds implements Grant {
   /** Refuses to write these files of a run's repository unless all are within bounds. A worktree holds all of it. */
   async checkWrites({ scope, draft }: RunRecord, changes: readonly Change[]): Promise<void> {
     const root = existsSync(scope) ? scope : rootOf(this.folder);
-    const { elsewhere } = await findSettings(root, []);
+    const elsewhere = await settingsElsewhere(root, []);
     const settings = pathsOf(changes).filter((path) => isSetting(join(root, path), root, elsewhere));
     for (const refusal of mention("The work changes the settings or hooks of a host or of git", settings))
       this.requireAutonomy(refusal, `Ask the user to read \`errand diff ${draft.run}\` and apply it in a terminal.`);
