@@ -74,5 +74,5 @@ function callTool(pi) {
 }
 
 async function tryTool(pi) {
-  assert.match(await callTool(pi), /outcome: completed.*heard: hello/s);
+  assert.match(await callTool(pi), /heard: hello.*outcome: completed/s);
 }
