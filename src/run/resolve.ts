@@ -3,6 +3,8 @@ import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { checkHostNetwork } from "../system/host.ts";
+import { stoppedBy } from "../system/stop-signal.ts";
+import { withTimeLimit } from "../system/timing.ts";
 import { settingsElsewhere } from "../workspace/settings.ts";
 import { interactiveOf } from "./chat/interactive.ts";
 import { LATE } from "./deadline.ts";
@@ -30,12 +32,19 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     if (filled.sealed) requireSealable(filled.agent, filled.sealed);
     const mode = filled.chat ? interactiveOf(filled) : DRIVERS[filled.agent.driver];
     program = await probe(filled.agent, limits);
-    const spec = await preflight({ ...filled, program }, mode, limits);
-    if (!caller.grant || caller.grant.autonomous || spec.permissions.edits !== "workspace") return spec;
-    const { scope, cwd } = spec.session;
-    const elsewhere = await settingsElsewhere(scope, [cwd]);
-    return { ...spec, guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))) };
+    const probed = { ...filled, program };
+    return await withTimeLimit(filled.deadline - Date.now(), caller.signal, (signal) =>
+      stoppedBy(signal, async () => withGuard(await preflight(probed, mode, limits), caller)),
+    );
   } catch (error) {
     return refuseFor({ ...filled, program }, error, caller.signal);
   }
+}
+
+/** A run for a calling model may not change the settings of a host or of git. */
+async function withGuard(spec: RunSpec, { grant }: Caller): Promise<RunSpec> {
+  if (!grant || grant.autonomous || spec.permissions.edits !== "workspace") return spec;
+  const { scope, cwd } = spec.session;
+  const elsewhere = await settingsElsewhere(scope, [cwd]);
+  return { ...spec, guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))) };
 }

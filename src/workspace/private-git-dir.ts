@@ -37,7 +37,6 @@ const SETTINGS = configured(
   "core.checkStat=default",
   "core.safecrlf=false",
   "core.fsync=none",
-  "core.looseCompression=0",
   "merge.default=text",
   "merge.directoryRenames=false",
 );

@@ -4,6 +4,11 @@
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 
+// A kill after one of these leaves the same state as a kill before it. So does one that fills a private git directory.
+const READS =
+  /^(rev-parse|status|ls-files|ls-tree|diff-tree|diff-index|check-attr|for-each-ref|update-index|write-tree)$/;
+const isReading = ([program, args]) => program === "git" && args.some((arg) => READS.test(arg));
+
 const order = `${process.env.HOME}/step`;
 
 if (!process.argv[1].endsWith("keeper.cjs")) process.execPath = `${process.env.HOME}/mortal-node`;
@@ -17,7 +22,7 @@ else if (!process.argv.includes("--died") && fs.existsSync(order)) {
     const original = owner[name];
     owner[name] = (...args) => {
       const result = original(...args);
-      if (--left > 0) return result;
+      if (isReading(args) || --left > 0) return result;
       fs.unlinkSync(order);
       return process.kill(process.pid, "SIGKILL");
     };

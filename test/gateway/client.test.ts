@@ -184,7 +184,7 @@ test("errand_run and pi's tool reach a gateway's agent by name", async (context)
   expect(await mcp.call("errand_wait", { run })).toMatchObject({ outcome: "completed", answer: "by MCP" });
 
   expect((await openPi(lab).call("errand", { agent: "legal-desk", prompt: "a question" })).text).toMatch(
-    /outcome: completed.*answer:\nok/s,
+    /^ok\n.*outcome: completed/s,
   );
   expect(lab.model.requests.findLast(({ said }) => said.join("").endsWith("a question")).said.join("")).not.toContain(
     "environment_snapshot",

@@ -4,6 +4,10 @@ import { api, freePort, gatewayIn, POSTGRES, query, startPostgres } from "../lab
 import { eventually, needsGateway, needsPostgres, newLab } from "../lab/testing.ts";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
+/** For each of 20 users. Every ask starts a real agent, so more of them soon cost minutes. */
+const TURNS = Number(process.env.CLUSTER_TURNS ?? 4);
+const ASKS = 20 * TURNS;
+
 const started = (worker) => worker.log().flatMap(({ msg, run }) => (msg === "run started" ? run : []));
 
 /** Two servers and three workers on one PostgreSQL, all started at once on an empty database. */
@@ -27,7 +31,7 @@ async function cluster(context, users) {
   return { lab, env, gateway, serve, servers, workers, tokens };
 }
 
-test("200 asks from 20 users are each run once, through a killed worker and a restarted server", {
+test(`${ASKS} asks from 20 users are each run once, through a killed worker and a restarted server`, {
   timeout: 600_000,
 }, async (context) => {
   const { lab, env, gateway, serve, servers, workers, tokens } = await cluster(context, 20);
@@ -35,7 +39,7 @@ test("200 asks from 20 users are each run once, through a killed worker and a re
   const receipts = [];
   const asking = tokens.map(async (ERRAND_TOKEN, user) => {
     const as = { env: { ERRAND_TOKEN, ERRAND_BASE: servers[user % 2].url, ERRAND_HOME: join(lab.dir, `user${user}`) } };
-    for (let turn = 0; turn < 10; ) {
+    for (let turn = 0; turn < TURNS; ) {
       const receipt = await lab.json(["ask", "docs", "--session", "mine", `question ${user}/${turn};`], as);
       // An ask that never reached its server, which was down, is asked again as a person would.
       if (receipt.error?.code === "unreachable") continue;
@@ -44,19 +48,19 @@ test("200 asks from 20 users are each run once, through a killed worker and a re
   });
   const progress = (count) => expect.poll(() => receipts.length, { timeout: 300_000 }).toBeGreaterThan(count);
 
-  await progress(40);
+  await progress(ASKS / 5);
   const before = started(workers[0]).length;
   await expect.poll(() => started(workers[0]).length, { timeout: 60_000, interval: 5 }).toBeGreaterThan(before);
   await workers[0].stop("SIGKILL");
   const killedAt = Date.now();
-  await progress(100);
+  await progress(ASKS / 2);
   await servers[0].stop("SIGKILL");
   await serve(0);
   await Promise.all(asking);
 
   const lost = receipts.filter(({ outcome }) => outcome === "lost");
   expect(receipts.filter(({ outcome }) => outcome !== "lost" && outcome !== "completed")).toEqual([]);
-  expect([receipts.length, lost.length > 0, lost.length <= 2]).toEqual([200, true, true]);
+  expect([receipts.length, lost.length > 0, lost.length <= 2]).toEqual([ASKS, true, true]);
   for (const { endedAt } of lost) expect(Date.parse(endedAt) - killedAt).toBeLessThan(30_000);
 
   const runs = workers.flatMap(started);

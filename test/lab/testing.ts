@@ -28,11 +28,12 @@ export async function agyLab(play, { git, sandbox = false, ...options } = {}) {
   return Object.assign(lab, installAgy(lab, play, options));
 }
 
-export const eventually = (read) => expect.poll(read, { timeout: 180_000, interval: 50 });
+/** A look that starts a program needs a longer `interval`, or it takes the processor from what it is waiting for. */
+export const eventually = (read, interval = 100) => expect.poll(read, { timeout: 180_000, interval });
 
 /** Waits until a run has reached an outcome, and returns its receipt. */
 export async function until(lab, run, outcome) {
-  await eventually(async () => (await lab.json(["show", run])).outcome).toBe(outcome);
+  await eventually(async () => (await lab.json(["show", run])).outcome, 400).toBe(outcome);
   return lab.json(["show", run]);
 }
 

@@ -19,6 +19,6 @@ export function openTerminal(context, lab, name = "main") {
     press: (key) => tmux("send-keys", "-t", name, key),
     /** After a pause, as a person would: errand takes an instant reply for one that was typed ahead. */
     type: (line) => tmux("run-shell", "sleep 0.2", ";", "send-keys", "-t", name, "-l", `${line}\n`),
-    shows: (pattern) => eventually(screen).toMatch(pattern),
+    shows: (pattern) => eventually(screen, 200).toMatch(pattern),
   };
 }

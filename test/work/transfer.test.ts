@@ -179,7 +179,7 @@ test.for(["its caller", "its own process"])(
     const lab = await agyLab(obey);
     await lab.run(["-w", "mkdir many; cd many; seq 3000 | xargs touch"]);
     const caller = lab.spawn("errand", ["apply", "last"]);
-    await eventually(() => lab.processes().some(({ command }) => /^\S*node .* transfer /.test(command))).toBe(true);
+    await eventually(() => lab.processes().some(({ command }) => /^\S*node .* transfer /.test(command)), 20).toBe(true);
     const writer = lab.processes().find(({ command }) => /^\S*node .* transfer /.test(command));
     while (!lab.exists("many")) await new Promise((resolve) => setTimeout(resolve, 1));
     kill(victim === "its caller" ? -caller.child.pid : writer.pid, "SIGKILL");
