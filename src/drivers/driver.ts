@@ -57,6 +57,8 @@ export interface Driver {
   interactive?: Interactive;
   /** How it runs with nothing but a model. Without this, a sealed run is `not_run`. */
   sealing?: Sealing;
+  /** Variables for a short command, such as its list of models or an export. `folder` is one that it may fill. */
+  queryVariables?(folder: string): Record<string, string>;
   models: ModelListing;
   /** Turns a model and effort into what `launch` needs, given the listed models. Throws as `launch` does. */
   resolveModel?(model: string, effort: string | null, models: readonly Model[]): string;

@@ -108,11 +108,18 @@ export async function isSignedIn(agent: Agent, program: Program, limits: ProbeLi
 
 function query(agent: Agent, program: Program, question: Query, limits: ProbeLimits): Promise<Captured> {
   const input = question.input?.(homedir());
-  return ask(agent, program.path, [...agent.args, ...question.args], limits, {
-    input: input?.map((message) => `${JSON.stringify(message)}\n`).join(""),
-    keepStdinOpen: input !== undefined,
-    until: ({ stdout, stderr }) => saysSignedOut(stderr) || question.isComplete?.(stdout) === true,
-  });
+  const env = { ...limits.env, ...DRIVERS[agent.driver].queryVariables?.(layout.temporary("queries")) };
+  return ask(
+    agent,
+    program.path,
+    [...agent.args, ...question.args],
+    { ...limits, env },
+    {
+      input: input?.map((message) => `${JSON.stringify(message)}\n`).join(""),
+      keepStdinOpen: input !== undefined,
+      until: ({ stdout, stderr }) => saysSignedOut(stderr) || question.isComplete?.(stdout) === true,
+    },
+  );
 }
 
 function saysSignedOut(message: string): boolean {

@@ -52,6 +52,8 @@ describe.for(Object.entries(INTERFACES))("%s", ([agent, { quit, fresh, asks, rea
       workspace,
     });
     expect(desk.screen()).toContain("Earlier work is not applied yet.");
+    // One that is left would hold up opencode's next run for a minute.
+    expect(lab.sh("find ~/.local/state/opencode/locks -mindepth 1 2>/dev/null || true")).toBe("");
     expect(await lab.run(["-s", first.session, "[[history]]"])).toMatchObject({ answer: "turns=3" });
     const metrics = JSON.parse((await lab.errand(["session", "metrics", first.session, "--json"])).stdout);
     expect(metrics.total.usage.output).toBe(4 * 20);

@@ -6,7 +6,7 @@ import type { Driver } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { interactive } from "./interactive.ts";
 import { rulesOf } from "./permissions.ts";
-import { BRIEF_INSTALL } from "./registry.ts";
+import { BRIEF_INSTALL, queryVariables } from "./registry.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
@@ -56,6 +56,7 @@ export const opencode: Driver = {
   open,
   interactive,
   sealing,
+  queryVariables,
   models: {
     args: ["models"],
     parse: (stdout) => (stdout.match(/^[^\s/]+\/\S+/gm) ?? []).map((id) => ({ id, name: id })),

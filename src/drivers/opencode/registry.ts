@@ -20,3 +20,11 @@ export const EndBriefInstall = async () => ({
   "shell.env": lift,
 });
 `;
+
+/**
+ * A short command begins that install too, and may exit while it holds the lock. The next run would then wait
+ * a minute for the lock to go stale, so the command keeps its locks elsewhere, and downloads nothing.
+ */
+export function queryVariables(folder: string): Record<string, string> {
+  return { XDG_STATE_HOME: folder, Npm_Config_Offline: "true" };
+}

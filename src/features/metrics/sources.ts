@@ -6,8 +6,10 @@ import { StringDecoder } from "node:string_decoder";
 import { type Agent, locate, notInstalled } from "../../config/agents.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Fields } from "../../core/json.ts";
+import { DRIVERS } from "../../drivers/index.ts";
 import type { Env } from "../../drivers/setup.ts";
 import type { Transcripts } from "../../drivers/transcript.ts";
+import { layout } from "../../store/layout.ts";
 import { dismiss } from "../../system/child.ts";
 import { readPieces, readRange } from "../../system/files.ts";
 import { findFiles } from "../../system/find-files.ts";
@@ -63,7 +65,8 @@ export class Sources {
       unlinkSync(path);
       // Not in the workspace, whose own settings the agent would load.
       const cwd = stateFolder();
-      const child = platform.spawnInto(fd, program, args, { cwd, env: { ...this.#env, PWD: cwd } });
+      const own = DRIVERS[this.#agent.driver].queryVariables?.(layout.temporary("queries"));
+      const child = platform.spawnInto(fd, program, args, { cwd, env: { ...this.#env, ...own, PWD: cwd } });
       const [code] = (await within(TIMEOUT_MS, once(child, "exit"))) ?? [];
       await dismiss(child);
       if (code !== 0) throw unreadable(`\`${[basename(program), ...args].join(" ")}\` failed.`);
