@@ -82,10 +82,16 @@ function bundles() {
 
 /** Changes whenever the source may have: on a reinstall or, in a checkout, on any edit. */
 function sourceTime() {
-  const time = (...parts) => fs.statSync(path.join(root, ...parts)).ctimeMs;
-  if (!fs.existsSync(path.join(root, "tsconfig.json"))) return time("package.json");
-  const sources = fs.readdirSync(path.join(root, "src"), { recursive: true });
-  return Math.max(time("package.json"), ...sources.map((file) => time("src", file)));
+  const installed = fs.statSync(path.join(root, "package.json")).ctimeMs;
+  if (!fs.existsSync(path.join(root, "tsconfig.json"))) return installed;
+  return Math.max(installed, newestTime(path.join(root, "src")));
+}
+
+/** Not a recursive `readdir`, which takes three times as long, at every start in a checkout. */
+function newestTime(entry) {
+  const stats = fs.statSync(entry);
+  const names = stats.isDirectory() ? fs.readdirSync(entry) : [];
+  return Math.max(stats.ctimeMs, ...names.map((name) => newestTime(`${entry}/${name}`)));
 }
 
 function cacheFolder() {

@@ -347,8 +347,10 @@ describe("200 MB of output leaves each of errand's processes under 150 MB", () =
       for (const { pid } of lab
         .processes()
         .filter((each) => /^\S*node .*(errand run|keeper\.cjs)/.test(each.command))) {
-        const peak = /VmHWM:\s+(\d+)/.exec(lab.sh(`cat /proc/${pid}/status || true`))?.[1];
-        if (peak) peaks.set(pid, Number(peak) / 1000);
+        const status = lab.sh(`cat /proc/${pid}/status || true`);
+        const [parent, peak] = [/PPid:\s+(\d+)/, /VmHWM:\s+(\d+)/].map((field) => field.exec(status)?.[1]);
+        // Between its fork and its exec, a child has the command line of its parent.
+        if (peak && !peaks.has(Number(parent))) peaks.set(pid, Number(peak) / 1000);
       }
     }
     const receipt = await lab.json(["show", "last"]);
