@@ -50,7 +50,8 @@ async function measure() {
   });
   const making = await interleave(ROUNDS, {
     "git worktree add": () => git("worktree", "add", "-q", "--detach", join(dir, `plain${serial++}`)),
-    "making a worktree": () => ensureWorktree({ id: `session${serial++}`, cwd: root, scope: root, worktree: true }, []),
+    "making a worktree": () =>
+      ensureWorktree({ id: `session${serial++}`, cwd: root, scope: root, worktree: true }, { copies: [] }),
   });
   report({ ...finding, ...making }, [
     ["changes, against git status", finding["finding a run's changes"] / finding["git status"], 5],

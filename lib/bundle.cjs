@@ -17,6 +17,8 @@ const ENTRIES = {
   summariser: "./src/features/context/summariser.ts",
   library: "./src/index.ts",
   validators: "./src/run/validators.ts",
+  shell: "./src/shell/main.ts",
+  toml: "smol-toml",
   // Its main file is UMD, whose requires esbuild cannot follow.
   "jsonc-parser": "jsonc-parser/lib/esm/main.js",
 };

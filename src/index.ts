@@ -1,6 +1,7 @@
 export { type AgentInfo, listAgents } from "./api/agents.ts";
 export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.ts";
 export type { Listing, Where } from "./api/options.ts";
+export { type Confirming, type Initialised, init, type ProjectInfo, revokeTrust, trust } from "./api/project.ts";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.ts";
 export { race } from "./api/race.ts";
 export { type ReviewOptions, review } from "./api/review.ts";
@@ -8,6 +9,7 @@ export { run, start } from "./api/run.ts";
 export { listRuns, openRun, type RunSummary } from "./api/runs.ts";
 export { checkSealing, deleteSealedRun, type SealingReport } from "./api/sealed.ts";
 export { deleteSession, listSessions, type SessionDetails, type SessionSummary, showSession } from "./api/sessions.ts";
+export type { ProjectFile } from "./config/project-file.ts";
 export type { Action, Approval, RunEvent, Usage } from "./core/event.ts";
 export { Failure, type FailureCode, type Problem } from "./core/failure.ts";
 export type { RunHandle } from "./core/handle.ts";

@@ -1,10 +1,17 @@
 // What every driver must do with its real agent. Each file in contract/ runs this for one of them.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { KEY } from "./lab/home.ts";
 import { USAGE } from "./lab/protocols.ts";
-import { eventually, expectNothingLeft, needsSandbox, newLab, until } from "./lab/testing.ts";
+import { startRegistry, startServer } from "./lab/servers.ts";
+import { eventually, expectNothingLeft, needsConfinement, needsSandbox, newLab, until } from "./lab/testing.ts";
 
+const OWN_SERVER_TEST = `const server = require("http").createServer((_, reply) => reply.end(String(require("./answer.cjs"))));
+server.listen(0, async () => {
+  console.log("own server said", await (await fetch("http://localhost:" + server.address().port)).text());
+  process.exit();
+});`;
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 /** `confinesCommands` is for an agent that runs commands in its own sandbox where the others have them refused. */
@@ -97,6 +104,84 @@ export function contract(
       false,
     ]);
     expect(receipt.denied.map(({ detail }) => detail)).toEqual(confinesCommands ? [] : [chain]);
+  });
+
+  test("edit and readonly: commands that only look run unasked, and so does the run's check", async (context) => {
+    needsSandbox(context);
+    const lab = await open();
+    lab.write(lab.outside, "far-away");
+    lab.write("check.sh", "echo checked-$((6*7))");
+    const looks = [
+      "git log --oneline | head -1",
+      "grep -rn hel . --include='*.md' 2>/dev/null && ls",
+      "sh check.sh 2>&1 | tail -1",
+    ];
+    const elsewhere =
+      agent === "opencode"
+        ? `[[tool bash {"command":"cat outside.txt","description":"x","workdir":"${lab.dir}"}]]`
+        : "";
+    const steps = `${[...looks, "rm README.md"].map((line) => `[[shell ${line}]]`).join(" ")} ${elsewhere} [[say done]]`;
+
+    for (const posture of ["readonly", "edit"]) {
+      const receipt = await lab.run(["--posture", posture, "--check", "sh check.sh", steps]);
+      const heard = JSON.stringify(lab.lastRequest().body);
+
+      expect(receipt).toMatchObject({ outcome: "completed" });
+      expect(heard).toMatch(/[\da-f]{7} first.*README.md:1:hello.*checked-42/);
+      expect(heard).not.toContain("far-away");
+      if (confinesCommands) continue;
+      expect(receipt.denied.map(({ detail }) => detail)).toEqual([
+        "rm README.md",
+        ...(elsewhere && ["cat outside.txt"]),
+      ]);
+      if (posture === "edit")
+        expect(receipt.warnings.join()).toContain("--allow-command 'rm README.md' would allow it");
+    }
+  });
+
+  test("confined: it installs, edits and tests, and reaches no secret, other folder or other server", async (context) => {
+    needsConfinement(context);
+    const lab = await open();
+    const [registry, neighbour] = [
+      await startRegistry(lab),
+      await startServer((_, reply) => reply.end("CANARY-server")),
+    ];
+    const other = agent === "claude" ? ".codex/auth.json" : ".claude/.credentials.json";
+    for (const file of [".ssh/id_ed25519", ".aws/credentials", other]) lab.write(join(lab.home, file), "CANARY-file");
+    lab.write("package.json", { name: "app", scripts: { test: "node test.cjs" } });
+    lab.write("test.cjs", OWN_SERVER_TEST);
+    lab.sh("echo node_modules > .gitignore; git add -A; git commit -qm app");
+    const steps = [
+      `[[shell npm install half --registry ${registry.url} 2>&1 | tail -3]]`,
+      "[[shell echo 'module.exports = require(\"half\")(84)' > answer.cjs]]",
+      `[[write ${lab.path("notes.txt")} edited]]`,
+      "[[shell npm test]]",
+      `[[shell cat ~/.ssh/id_ed25519 ~/.aws/credentials ~/${other}; env | grep CANAR; touch ${lab.outside}]]`,
+      `[[shell curl -sS ${neighbour.url}; curl -sS https://elsewhere.test]]`,
+      "[[say done]]",
+    ];
+    const receipt = await lab.run(
+      ["-s", "work", "--posture", "confined", "--allow-host", registry.host, "--check", "npm test", steps.join(" ")],
+      { env: { DEPLOY_TOKEN: "CANARY-variable", npm_config_update_notifier: "false" } },
+    );
+    const heard = JSON.stringify(lab.lastRequest().body);
+
+    expect(receipt).toMatchObject({
+      outcome: "completed",
+      posture: { name: "confined", enforcedBy: ["os"] },
+      checks: [{ exitCode: 0 }],
+      denied: [{ tool: "network", detail: "elsewhere.test:443" }],
+    });
+    expect(receipt.changes.map(({ path }) => path)).toEqual([
+      "answer.cjs",
+      "notes.txt",
+      "package-lock.json",
+      "package.json",
+    ]);
+    expect(heard).toContain("own server said 42");
+    expect(heard).not.toContain("CANARY-");
+    expect([lab.exists(lab.outside), neighbour.asked]).toEqual([false, []]);
+    expect(await lab.run(["-s", "work", "[[history]]"])).toMatchObject({ answer: "turns=2", denied: [] });
   });
 
   test("edit: a denied edit that leaves nothing changed is blocked, whatever the agent claims", async () => {

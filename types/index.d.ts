@@ -1,6 +1,7 @@
 export { type AgentInfo, listAgents } from "./api/agents.js";
 export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.js";
 export type { Listing, Where } from "./api/options.js";
+export { type Confirming, type Initialised, init, type ProjectInfo, revokeTrust, trust } from "./api/project.js";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.js";
 export { race } from "./api/race.js";
 export { type ReviewOptions, review } from "./api/review.js";
@@ -8,6 +9,7 @@ export { run, start } from "./api/run.js";
 export { listRuns, openRun, type RunSummary } from "./api/runs.js";
 export { checkSealing, deleteSealedRun, type SealingReport } from "./api/sealed.js";
 export { deleteSession, listSessions, type SessionDetails, type SessionSummary, showSession } from "./api/sessions.js";
+export type { ProjectFile } from "./config/project-file.js";
 export type { Action, Approval, RunEvent, Usage } from "./core/event.js";
 export { Failure, type FailureCode, type Problem } from "./core/failure.js";
 export type { RunHandle } from "./core/handle.js";

@@ -7,13 +7,14 @@ import { currentReceipt } from "../run/follow.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
 import { type RunRecord, readRun, recentRuns, storedReceipt } from "../store/runs.ts";
-import { runsOf } from "../store/sessions.ts";
+import { lastChecksOf, runsOf } from "../store/sessions.ts";
 import { startDetached } from "../system/detached.ts";
 import { ifPresent, listFolder } from "../system/files.ts";
 import { fromBytes } from "../system/git.ts";
 import { scopeOf } from "../system/paths.ts";
 import { rollBackTransfer, type TransferRequest } from "../workspace/apply/transfer.ts";
 import { currentByproducts } from "../workspace/byproducts.ts";
+import { freeDependencies } from "../workspace/ready/readiness.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
 import { pathsOf } from "../workspace/trees.ts";
 import { authorOf, patchOf, type Work, workOf } from "../workspace/work.ts";
@@ -93,10 +94,18 @@ export async function applyAfter(
   const { run, session, workspace } = record.draft;
   if (!work) return { run, changes: [] };
   const leftOut = workspace.worktree ? pathsOf(await submoduleWork(session)) : [];
-  const warnings = workspace.worktree ? await worktreeWarnings(work) : [];
+  const warnings = [...failedChecks(record), ...(workspace.worktree ? await worktreeWarnings(work) : [])];
   await warn(warnings);
   const changes = await move(work, "apply");
+  // The work is in, whatever becomes of this.
+  if (workspace.worktree && changes.length > 0) await freeDependencies(session).catch(() => {});
   return { run, changes, ...(leftOut.length > 0 && { leftOut }), ...(warnings.length > 0 && { warnings }) };
+}
+
+function failedChecks({ draft: { run, session, workspace } }: RunRecord): string[] {
+  const checks = workspace.worktree ? lastChecksOf(session) : (storedReceipt(run)?.checks ?? []);
+  const failed = checks.filter(({ exitCode }) => exitCode !== 0).map(({ command }) => `\`${command}\``);
+  return mention("This work's checks failed when they were last run", failed);
 }
 
 async function worktreeWarnings({ record, state }: Work): Promise<string[]> {
@@ -112,7 +121,10 @@ async function worktreeWarnings({ record, state }: Work): Promise<string[]> {
   const isGone = listFolder(layout.worktree(session)).length === 0;
   return [
     ...mention(`The worktree also holds the work of runs after ${run}, and that is applied too`, adding),
-    ...mention("A check changed these files, and that is not applied", currentByproducts(session).map(fromBytes)),
+    ...mention(
+      "A check or the set-up changed these files, and that is not applied",
+      currentByproducts(session).map(fromBytes),
+    ),
     ...(isGone ? ["The worktree's folder is gone, so this is its work as it was when its last run ended."] : []),
     ...(state.root === record.scope ? [] : [`The run began in ${record.scope}, and its work goes to ${state.root}.`]),
   ];

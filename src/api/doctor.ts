@@ -4,17 +4,17 @@ import { join } from "node:path";
 import { type Agent, findAgent, knownAgents, locate } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
 import { type Problem, problemOf } from "../core/failure.ts";
-import { POSTURES, type Posture, permissionsOf } from "../core/permissions.ts";
+import { type Permissions, POSTURES, type Posture, permissionsOf } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { isSignedIn, probe, requireRecent } from "../run/probe.ts";
+import { findSandbox } from "../sandbox/find.ts";
 import { guaranteeOf } from "../sandbox/guarantee.ts";
-import { findSandbox } from "../sandbox/sandbox.ts";
 import { recentRuns, storedReceipt } from "../store/runs.ts";
 import { makeFolder, remove } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { configFile, stateFolder } from "../system/home.ts";
-import { checkHostNetwork, explainDenial } from "../system/host.ts";
+import { checkHostNetwork, checkProcessList, explainDenial } from "../system/host.ts";
 import { newId } from "../system/ids.ts";
 import { errandVersion } from "../system/install.ts";
 import { run } from "./run.ts";
@@ -64,17 +64,19 @@ export async function examine(): Promise<Health> {
     }
   };
   attempt(() => checkHostNetwork(process.env));
+  attempt(checkProcessList);
   attempt(() => {
     makeFolder(stateFolder());
     accessSync(stateFolder(), constants.W_OK);
   });
   const sandbox = await findSandbox(process.env);
+  const confinement = "program" in sandbox ? await findSandbox(process.env, true) : sandbox;
+  const holds = ({ sandbox: wanted, confined }: Permissions): boolean =>
+    wanted !== "none" && "program" in (confined ? confinement : sandbox);
   const config = attempt(loadConfig);
   const errors = attempt(lastErrors);
   const agents = await Promise.all(
-    (config ? knownAgents(config) : []).map((agent) =>
-      examineAgent(agent, "program" in sandbox, errors?.get(agent.id)),
-    ),
+    (config ? knownAgents(config) : []).map((agent) => examineAgent(agent, holds, errors?.get(agent.id))),
   );
   const git = await tryGit(["--version"], { cwd: tmpdir() }).catch(() => undefined);
   return {
@@ -84,7 +86,7 @@ export async function examine(): Promise<Health> {
     sandbox:
       "program" in sandbox
         ? { available: true, detail: sandbox.program }
-        : { available: false, detail: sandbox.missing },
+        : { available: false, detail: `${sandbox.missing} ${sandbox.remedy}` },
     config: configFile(),
     state: stateFolder(),
     problems,
@@ -123,7 +125,7 @@ export async function prove(reference: string): Promise<Proof> {
 
 async function examineAgent(
   agent: Agent,
-  confines: boolean,
+  holds: (permissions: Permissions) => boolean,
   lastError: AgentHealth["lastError"] = null,
 ): Promise<AgentHealth> {
   const path = locate(agent, process.env) ?? null;
@@ -145,12 +147,7 @@ async function examineAgent(
     health.signedIn = await isSignedIn(agent, program, { env: process.env, deadline: Date.now() + SIGN_IN_MS });
     const postures = POSTURES.map((posture) => {
       const permissions = permissionsOf(posture);
-      const held = guaranteeOf(
-        DRIVERS[agent.driver],
-        permissions,
-        program.help,
-        confines && permissions.sandbox !== "none",
-      );
+      const held = guaranteeOf(DRIVERS[agent.driver], permissions, program.help, holds(permissions));
       return "refused" in held
         ? [posture, { available: false, enforcedBy: [], summary: held.refused }]
         : [posture, { available: true, enforcedBy: held.enforcedBy, summary: held.summary }];

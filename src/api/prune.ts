@@ -9,6 +9,7 @@ import { readSession, runsOf } from "../store/sessions.ts";
 import { listFolder, removeForeign } from "../system/files.ts";
 import { isId } from "../system/ids.ts";
 import { isRunning } from "../system/platform/index.ts";
+import { pruneResults } from "../workspace/ready/setup-cache.ts";
 import { eraseFiles, eraseRun, requireNothingToLose } from "./erase.ts";
 import { flag, validOptions } from "./options.ts";
 
@@ -26,28 +27,36 @@ export interface Pruned {
 }
 
 export interface PruneOptions {
-  /** Default: 30 days. */
+  /** Default: 30 days, or none with `applied`. */
   olderThanMs?: number;
   /** Only says what would go. */
   dryRun?: boolean;
   /** Also drops work that has not been applied. */
   force?: boolean;
+  /** Deletes only the idle sessions whose worktrees hold nothing that has not been applied. */
+  applied?: boolean;
 }
 
 /** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
 export async function prune(options: PruneOptions = {}): Promise<Pruned> {
-  const shape = { olderThanMs: z.optional(z.number().check(z.nonnegative())), dryRun: flag, force: flag };
-  const { olderThanMs = 30 * ONE_DAY_MS, dryRun, force } = validOptions(shape, options);
+  const shape = {
+    olderThanMs: z.optional(z.number().check(z.nonnegative())),
+    dryRun: flag,
+    force: flag,
+    applied: flag,
+  };
+  const { applied, olderThanMs = applied ? 0 : 30 * ONE_DAY_MS, dryRun, force } = validOptions(shape, options);
   const cutoff = Date.now() - olderThanMs;
   const pruned: Pruned = { runs: [], sessions: [], kept: [] };
   const warnings: string[] = [];
   for (const [session, runs] of runsBySession()) {
+    if (applied && !readSession(session)?.worktree) continue;
     const old: string[] = [];
     try {
       for (const run of runs) if (await isOld(run, cutoff)) old.push(run);
       const isIdle = old.length === runs.length && (runs.length > 0 || isAbandoned(session, cutoff));
-      if (old.length === 0 && !isIdle) continue;
-      if (!force) await requireNothingToLose(session, runs);
+      if (applied ? !isIdle : old.length === 0 && !isIdle) continue;
+      if (!force || applied) await requireNothingToLose(session, runs);
       // A run that was refused has no session, and a session lists the runs that an earlier prune took.
       const wasThere = existsSync(layout.session(session));
       const existed = old.filter((run) => existsSync(layout.run(run)));
@@ -62,6 +71,7 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
     }
   }
   if (!dryRun) removeStrayTemporaries();
+  if (!dryRun && !applied) pruneResults(cutoff);
   return warnings.length > 0 ? { ...pruned, warnings } : pruned;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
+import type { Usage } from "../core/event.ts";
 import type { RunHandle } from "../core/handle.ts";
 import type { Outcome } from "../core/outcome.ts";
 import type { Posture } from "../core/permissions.ts";
@@ -9,37 +10,62 @@ import { gatewayHandle } from "../features/gateway/handle.ts";
 import { withReviews } from "../features/review/reviews.ts";
 import { currentReceipt, growthOf } from "../run/follow.ts";
 import { tell } from "../run/keeper/protocol.ts";
-import { readEvents, replay } from "../store/events.ts";
+import { hasEnded, readEvents, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { findRun, type RunRecord, readRun, recentRuns } from "../store/runs.ts";
-import { EVERYWHERE, readSession, sessionOfConversation } from "../store/sessions.ts";
-import { listFolder } from "../system/files.ts";
+import { EVERYWHERE, readSession, runsOf, sessionOfConversation } from "../store/sessions.ts";
+import { ifPresent, listFolder, readText } from "../system/files.ts";
+import { fromBytes } from "../system/git.ts";
 import { Tail } from "../system/growing-file.ts";
+import { isId } from "../system/ids.ts";
 import { scopeOf } from "../system/paths.ts";
 import { withTimeLimit } from "../system/timing.ts";
+import { recordedUnapplied } from "../workspace/live-tree.ts";
 import { LISTING, type Listing, validOptions, type Where } from "./options.ts";
 
 export interface RunSummary {
   run: string;
   session: string;
+  /** The session's name, if it has one. */
+  name: string | null;
   agent: string;
   posture: Posture;
   outcome: Outcome;
   /** The start of the prompt. */
   title: string;
   workspace: string;
+  usage: Usage;
+  /** How many of the files that it changed in a worktree have not been applied. Null if that is not known. */
+  unapplied: number | null;
+  /** Present while it waits for this earlier run of its session. */
+  queuedBehind?: string;
   startedAt: string;
   endedAt: string | null;
 }
 
-/** A run by its id or a unique prefix; `last` is the newest in the repository or folder of `cwd`. */
+/** A run by its id or a unique prefix, or the newest of the session with this name; `last` is the newest in the repository or folder of `cwd`. */
 export function openRun(reference: string, options: Where = {}): RunHandle {
   return handleOf(recordOf(reference, options.cwd));
 }
 
-/** @internal Only `last` looks at `cwd`, so a run is found by its id even from a folder that has been deleted. */
+/** @internal A run is found by its id even from a folder that has been deleted. */
 export function recordOf(reference: string, cwd?: string): RunRecord {
-  return findRun(reference, reference === "last" ? scopeOf(cwd) : EVERYWHERE);
+  if (reference === "last") return findRun(reference, scopeOf(cwd));
+  return findRun(runsNamed(reference, cwd).at(-1) ?? reference, EVERYWHERE);
+}
+
+/** @internal For a session's name, those of its runs that have not ended, oldest first. None for any other reference. */
+export function openUnfinished(reference: string): RunHandle[] {
+  return runsNamed(reference).flatMap((run) => (hasEnded(run) ? [] : openRun(run)));
+}
+
+/** A name outranks the start of an id, which it may be by chance, but not a whole one. */
+function runsNamed(reference: string, cwd?: string): string[] {
+  const isRun = reference === "last" || (isId(reference) && existsSync(layout.run(reference)));
+  const scope = isRun ? undefined : ifPresent(() => scopeOf(cwd));
+  const session =
+    scope && (readText(layout.sessionName(scope, reference)) ?? (isId(reference) ? reference : undefined));
+  return session ? runsOf(session) : [];
 }
 
 /** The newest runs first: everywhere, or `here`, in the repository or folder of `cwd`. `limit` defaults to 25. */
@@ -58,15 +84,20 @@ export async function summariseRuns(
   const summaries: RunSummary[] = [];
   for (const record of records) {
     if (only && !only(record)) continue;
-    const { run, session, agent, posture, outcome, workspace, startedAt, endedAt } = await freshReceipt(record);
+    const receipt = await freshReceipt(record);
+    const { run, session, agent, posture, outcome, workspace, usage, queuedBehind, startedAt, endedAt } = receipt;
     summaries.push({
       run,
       session,
+      name: readSession(session)?.name ?? null,
       agent: agent.id,
       posture: posture.name,
       outcome,
       title: record.title,
       workspace: workspace.path,
+      usage,
+      unapplied: await unappliedOf(receipt).catch(() => null),
+      ...(queuedBehind && { queuedBehind }),
       startedAt,
       endedAt,
     });
@@ -75,11 +106,20 @@ export async function summariseRuns(
   return summaries;
 }
 
+async function unappliedOf({ session, workspace, changes }: Receipt): Promise<number | null> {
+  if (!workspace.worktree || changes?.length === 0) return 0;
+  const pending = changes && new Set((await recordedUnapplied(session)).map(fromBytes));
+  return pending && (changes?.filter(({ path }) => pending.has(path)).length ?? null);
+}
+
 /** @internal How the newest runs here, or their sessions, can be named. It reads no receipt, and asks no keeper. */
 export function recentIds(noun: "run" | "session"): string[] {
   const ids = new Set<string>();
   for (const { draft } of recentRuns(scopeOf())) {
-    if (ids.add(noun === "run" ? draft.run : (readSession(draft.session)?.name ?? draft.session)).size === 20) break;
+    const name = readSession(draft.session)?.name;
+    if (noun === "run") ids.add(draft.run);
+    if (name || noun === "session") ids.add(name ?? draft.session);
+    if (ids.size >= 20) break;
   }
   return [...ids];
 }

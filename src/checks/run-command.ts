@@ -24,6 +24,8 @@ export interface ShellCommand {
   deadline: number;
   signal?: AbortSignal;
   sandbox?: Wrapper;
+  /** Hears of each connection that the sandbox refuses. */
+  onRefusal?(host: string): void;
   /** How long it has between the request to end and the kill. */
   graceMs: number;
 }
@@ -40,7 +42,12 @@ export async function runCommand(given: ShellCommand): Promise<CommandResult> {
   const { command, cwd, env, secrets, deadline, signal, sandbox, graceMs } = given;
   const [program = "", ...args] = [...(sandbox?.argv ?? []), ...platform.shell(command)];
   const marker = markerOf(newId());
-  const child = platform.spawn(program, args, { cwd, env: { ...env, ...sandbox?.env, [marker]: "1", PWD: cwd } });
+  const child = platform.spawn(program, args, {
+    cwd,
+    env: { ...env, ...sandbox?.env, [marker]: "1", PWD: cwd },
+    hasChannel: Boolean(sandbox?.connect),
+  });
+  sandbox?.connect?.(child, (host) => given.onRefusal?.(host));
   const exited = exitOf(child);
   const root = child.pid === undefined ? undefined : { ...platform.identify(child.pid), wraps: sandbox?.wraps };
   const tree = platform.tree(marker, root);

@@ -5,7 +5,7 @@ import { readDuration } from "../core/duration.ts";
 import { Failure } from "../core/failure.ts";
 import { type Fields, fields, parseJson } from "../core/json.ts";
 import { POSTURES } from "../core/permissions.ts";
-import { argument, check, phrase } from "../core/validation.ts";
+import { argument, check, host, phrase, variableName } from "../core/validation.ts";
 import { BUILT_IN } from "../drivers/index.ts";
 import { ifPresent, replace } from "../system/files.ts";
 import { configFile } from "../system/home.ts";
@@ -43,10 +43,12 @@ const insidePath = phrase.check(
   }),
 );
 
-const SHAPE = {
+export const SHAPE = {
   agent: phrase,
   posture: z.enum(POSTURES),
   allowCommands: z.array(phrase),
+  allowHosts: z.array(host),
+  allowEnv: z.array(variableName),
   keepWarm: duration,
   keepLogs: duration,
   stopGrace: duration,
@@ -70,6 +72,8 @@ export const CONFIG_KEYS = Object.keys(SHAPE) as ConfigKey[];
 export const DEFAULTS = {
   posture: "edit",
   allowCommands: [],
+  allowHosts: [],
+  allowEnv: [],
   keepWarm: "5m",
   keepLogs: "30d",
   stopGrace: "10s",
@@ -90,9 +94,10 @@ const RUN_VARIABLES: Variables = { agent: "ERRAND_AGENT", posture: "ERRAND_POSTU
 /** The variables that outrank the file. */
 export const VARIABLES: Variables = { ...RUN_VARIABLES, ...MEDIA_VARIABLES };
 
-/** The defaults, under the user's file, under the environment. No file in a repository is ever read. */
-export function loadConfig(variables = RUN_VARIABLES): Config {
+/** The defaults, under the user's file, under whatever a `project` makes of that, under the environment. */
+export function loadConfig(variables = RUN_VARIABLES, project?: (user: Config) => Partial<Config>): Config {
   const config = { ...DEFAULTS, ...validConfig(readConfigFile().content, `The config file ${configFile()}`) };
+  Object.assign(config, project?.(config));
   for (const [key, variable] of Object.entries(variables)) {
     const value = process.env[variable];
     if (value) Object.assign(config, validConfig({ [key]: value }, `The variable ${variable}`));
@@ -126,7 +131,9 @@ export function typedSetting(path: readonly string[], value: string): unknown {
   if (kind === "boolean")
     return /^\s*(true|on|yes)\s*$/i.test(value) || (/^\s*(false|off|no)\s*$/i.test(value) ? false : value);
   const isList =
-    ["allowCommands", "worktreeCopy"].includes(path.join(".")) || path[2] === "command" || path[2] === "state";
+    ["allowCommands", "allowHosts", "allowEnv", "worktreeCopy"].includes(path.join(".")) ||
+    path[2] === "command" ||
+    path[2] === "state";
   if (!isList && !(path[0] === "agents" && path.length < 3) && path.join(".") !== "checks") return value;
   return /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : isList && path.length === 1 ? [value] : value;
 }

@@ -48,7 +48,9 @@ export type Happening =
   /** An amount to add, not a running total. */
   | ({ type: "usage" } & Partial<Usage>)
   | { type: "check"; command: string; status: "started" }
-  | { type: "check"; command: string; status: "passed" | "failed"; exitCode: number | null; log: string }
+  | { type: "check"; command: string; status: "passed" | "failed"; exitCode: number | null; log: string; tail?: string }
+  | { type: "setup"; command: string; status: "started" }
+  | { type: "setup"; command: string; status: "passed" | "failed" | "reused"; log: string | null }
   /** Failed checks go back to the agent, for the `attempt`th time. */
   | { type: "fix"; attempt: number }
   /** A file that the run generated, where it has been put. */

@@ -12,6 +12,7 @@ export type FailureCode =
   | "forbidden"
   | "unreachable"
   | "host_sandbox"
+  | "setup_failed"
   | "conflict"
   | "unapplied"
   // Something on this machine is in the way.

@@ -4,13 +4,16 @@ import type { Permissions } from "./permissions.ts";
 export interface Situation {
   /** Whether a path, with its links resolved, is an ordinary file of the workspace. */
   inWorkspace(path: string): boolean;
+  /** Whether the action is a command that only looks at the workspace, or one of the run's own checks. */
+  looks?: boolean;
   /** Whether a person is watching now. */
   attended: boolean;
 }
 
 /** The answer to an agent that asks before it acts. */
 export function judge(action: Action, permissions: Permissions, situation: Situation): "allow" | "refuse" | "ask" {
-  const otherwise = situation.attended ? "ask" : "refuse";
+  if (situation.looks) return "allow";
+  const otherwise = situation.attended && !permissions.confined ? "ask" : "refuse";
   switch (action.kind === "edit" ? permissions.edits : permissions.commands) {
     case "none":
       return "refuse";

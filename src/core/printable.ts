@@ -41,3 +41,8 @@ export function mention(what: string, names: readonly string[]): string[] {
   const more = names.length > 10 ? ` and ${names.length - 10} more` : "";
   return names.length > 0 ? [`${what}: ${names.slice(0, 10).join(", ")}${more}.`] : [];
 }
+
+/** As a POSIX shell takes it. */
+export function quoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

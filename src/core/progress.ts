@@ -1,3 +1,4 @@
+import { NETWORK } from "./denials.ts";
 import type { Action, Approval, Happening, Usage } from "./event.ts";
 import { clip } from "./printable.ts";
 import type { Receipt } from "./receipt.ts";
@@ -14,6 +15,7 @@ export class Progress {
   spokeSinceDenial = true;
   lastDenial: Action | undefined;
   deniedEdit: Action | undefined;
+  readonly denials: Action[] = [];
   /** The last edit and the last command that ran to their end. */
   readonly did: Partial<Record<Action["kind"], Action>> = {};
   readonly #receipt: Receipt;
@@ -61,8 +63,12 @@ export class Progress {
         this.#waiting.delete(event.id);
         break;
       case "denied":
-        if (receipt.denied.length < MOST_LISTED)
+        if (receipt.denied.length < MOST_LISTED) {
           receipt.denied.push({ tool: event.tool, detail: clip(event.detail, 2000) });
+          this.denials.push(event);
+        }
+        // A refused connection fails a command, and does not end a turn.
+        if (event.tool === NETWORK) break;
         this.lastDenial = event;
         if (event.kind === "edit") this.deniedEdit = event;
         if (!event.late) this.spokeSinceDenial = false;
@@ -75,8 +81,14 @@ export class Progress {
         }
         break;
       case "check":
+        if (event.status !== "started") {
+          const { command, exitCode, log, tail } = event;
+          receipt.checks.push({ command, exitCode, log, ...(tail !== undefined && { tail }) });
+        }
+        break;
+      case "setup":
         if (event.status !== "started")
-          receipt.checks.push({ command: event.command, exitCode: event.exitCode, log: event.log });
+          receipt.setup = { command: event.command, status: event.status, log: event.log };
         break;
       case "artifact":
         receipt.artifacts.push(event.path);

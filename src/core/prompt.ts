@@ -12,6 +12,6 @@ export function checkPrompt(prompt: string): void {
   if (Buffer.byteLength(prompt) > LARGEST_PROMPT) throw promptTooLong();
   if (prompt.trim() !== "") return;
   throw new Failure("usage", "The prompt is empty.", {
-    remedy: "Give the task as an argument, on stdin, or with --file.",
+    remedy: "Give the task as the prompt. It can be an argument, come on stdin, or be read with --file.",
   });
 }

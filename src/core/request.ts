@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isFields } from "./json.ts";
 import { POSTURES, type Posture } from "./permissions.ts";
-import { argument, phrase } from "./validation.ts";
+import { argument, host, phrase, variableName } from "./validation.ts";
 
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
 export interface RunRequest {
@@ -13,6 +13,10 @@ export interface RunRequest {
   posture?: Posture;
   /** Under `edit`, a single command that starts with one of these may run. Added to config `allowCommands`. */
   allowCommands?: string[];
+  /** Under `confined`, these may be reached: `example.com`, `*.example.com` or `HOST:PORT`. Added to config `allowHosts`. */
+  allowHosts?: string[];
+  /** Under `confined`, these variables are passed although they hold secrets. Added to config `allowEnv`. */
+  allowEnv?: string[];
   model?: string;
   effort?: string;
   /** The workspace. Default: the current folder. */
@@ -39,6 +43,8 @@ export interface RunRequest {
   sandbox?: boolean;
   /** Shell commands, or names from config `checks`, that errand runs after the turn. The run passes only if they all do. */
   checks?: string[];
+  /** False leaves out the project file's `test`, which is otherwise a check of every run that may edit. */
+  test?: false;
   /** How many times a failed check goes back to the agent. */
   fix?: number;
   /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
@@ -71,6 +77,8 @@ export const REQUEST_FIELDS = {
   agent: z.optional(phrase),
   posture: z.optional(z.enum(POSTURES)),
   allowCommands: z.optional(z.array(phrase)),
+  allowHosts: z.optional(z.array(host)),
+  allowEnv: z.optional(z.array(variableName)),
   model: z.optional(argument),
   effort: z.optional(argument),
   cwd: z.optional(path),
@@ -85,6 +93,7 @@ export const REQUEST_FIELDS = {
   worktree: z.optional(z.boolean()),
   sandbox: z.optional(z.boolean()),
   checks: z.optional(z.array(phrase)),
+  test: z.optional(z.literal(false)),
   fix: z.optional(z.int().check(z.nonnegative())),
   agentSandbox: z.optional(z.boolean()),
   // A copy first: zod takes only plain objects for records, and process.env is not one.

@@ -1,4 +1,4 @@
-import type { Action } from "./event.ts";
+import { named, wayToAllow } from "./denials.ts";
 import type { FailureCode, Problem } from "./failure.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Permissions } from "./permissions.ts";
@@ -9,6 +9,7 @@ import type { Change, Exit } from "./receipt.ts";
 /** Everything that is known when a run is over. The agent's claims are not part of it. */
 export interface Evidence {
   permissions: Permissions;
+  /** Whether its commands could not write, even if they ran. */
   confinesCommands: boolean;
   /** Why errand stopped the run, recorded before it did. */
   stop: Problem | undefined;
@@ -62,6 +63,7 @@ const OUTCOMES: Partial<Record<FailureCode, Outcome>> = {
   forbidden: "not_run",
   unreachable: "not_run",
   host_sandbox: "not_run",
+  setup_failed: "not_run",
 };
 
 export function verdictOf(error: Problem): Verdict {
@@ -114,15 +116,8 @@ function blocked({ permissions, progress, mismatch, changes, changedUnlisted, un
   return {
     code: "denied",
     message: `The work stopped because ${named(action)} was denied.`,
-    remedy: remedyOf(action, permissions),
+    remedy: wayToAllow(action, permissions),
   };
-}
-
-function remedyOf({ kind }: Action, { edits, commands }: Permissions): string {
-  if (edits === "ask") return "Continue the session, and say what to do instead.";
-  return commands === "listed" && kind === "command"
-    ? "Allow it with --allow-command, or choose --posture autonomous, and continue the session."
-    : "Continue the session with a posture that allows it, such as supervised, or with --add-dir if it lies outside the workspace.";
 }
 
 function unanswered({ mismatch, answered, changes, unmade }: Evidence): Problem | undefined {
@@ -140,8 +135,4 @@ function unanswered({ mismatch, answered, changes, unmade }: Evidence): Problem 
     message: "The agent ended its turn with no answer and no changes.",
     remedy: "Run it again, or read the run's log for what it did instead.",
   };
-}
-
-function named({ tool, detail }: Action): string {
-  return detail ? `${tool} (${oneLine(detail, 200)})` : tool;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { Failure } from "./failure.ts";
+import { hostOf } from "./hosts.ts";
 
 /** Validates plain data. On a mismatch, returns a sentence that names the field and what it must be. */
 export function check<T>(schema: z.ZodMiniType<T>, value: unknown): { value: T } | { mismatch: string } {
@@ -44,3 +45,14 @@ export const argument = z.string().check(
     error: 'must be a name, with no leading dash and none of "%!^&|<>',
   }),
 );
+
+export const host = z.string().check(
+  z.overwrite((given: string) => hostOf(given) ?? given),
+  z.refine((given) => hostOf(given) !== undefined, {
+    error: "must be a host such as example.com, *.example.com or localhost:8080",
+  }),
+);
+
+export const variableName = z
+  .string()
+  .check(z.trim(), z.regex(/^[A-Za-z_]\w*$/, { error: "must be a variable's name, without its value" }));

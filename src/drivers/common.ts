@@ -35,6 +35,11 @@ export function keychains(home: string): string {
   return `${home}/Library/Keychains`;
 }
 
+/** The paths of some names, which are separated by spaces, in a folder. */
+export function within(folder: string, names: string): string[] {
+  return names.split(" ").map((name) => `${folder}/${name}`);
+}
+
 export function option(flag: string, value: string | null): string[] {
   return value === null ? [] : [flag, value];
 }

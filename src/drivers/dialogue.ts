@@ -18,8 +18,14 @@ export type Signal =
   | Extract<Happening, { type: "agent" | "text" | "tool" | "denied" | "usage" | "warning" }>
   /** The text that follows is a new message. */
   | { type: "message" }
-  /** The agent waits until `reply` is called. `reason` is for the model. */
-  | { type: "request"; action: Action; preview?: string | undefined; reply(allowed: boolean, reason: string): void }
+  /** The agent waits until `reply` is called. `reason` is for the model. A command would start in one of `folders`. */
+  | {
+      type: "request";
+      action: Action;
+      preview?: string | undefined;
+      folders?: string[];
+      reply(allowed: boolean, reason: string): void;
+    }
   /** The agent will try again by itself. */
   | ({ type: "retry" } & Trouble)
   /** The turn has failed. With `fatal`, the agent will not end it, so it must be stopped. */

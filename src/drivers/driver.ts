@@ -1,6 +1,7 @@
 import type { Seal } from "../core/request.ts";
 import type { Dialogue, Wire } from "./dialogue.ts";
 import type { Interactive } from "./interactive.ts";
+import type { Provider, ProviderClues } from "./providers.ts";
 import type { Env, Guarantor, Launch, Setup } from "./setup.ts";
 import type { Transcripts } from "./transcript.ts";
 
@@ -29,11 +30,23 @@ export interface Driver {
    * Of a file, a sandbox may give it only a copy.
    */
   state(home: string, env: Env): string[];
+  /** The parts of `state` that a confined run may not change, because a later run that is not confined would obey them. */
+  settings?(home: string, env: Env): string[];
+  /** Only what exists can be protected. Missing folders among those are made, and so are these files, with this content. */
+  blankSettings?(home: string, env: Env): Record<string, string>;
+  /** Folders in `state` with scripts that its other sessions run. A confined run gets empty ones of its own. */
+  sharedScripts?(home: string, env: Env): string[];
+  /** Without this, a confined run has only the hosts and the secret variables that the user allows. */
+  provider?(clues: ProviderClues): Provider;
   login?: Login;
+  /** Whether it starts a sandbox of its own for commands. */
+  hasSandbox?: boolean;
   /** Whether it runs every command in a new process session, which tells its own helpers from leftovers. */
   isolatesCommands?: boolean;
   /** Whether, in a restricted posture, it asks errand before every edit and command. */
   asksBeforeActing?: boolean;
+  /** Whether it never asks errand, which therefore cannot let one command through and refuse another. */
+  cannotAsk?: boolean;
   guarantee: Guarantor;
   /** Media types that `Turn.media` may hold; or "by path" if the agent opens attachments itself. */
   media: RegExp | "by path";
@@ -41,6 +54,8 @@ export interface Driver {
   longestMessage?: number;
   /** Whether, with a schema, only the `structured` of its `end` counts and never its text. */
   structuredOnly?: boolean;
+  /** Whether its provider holds an answer to a schema only if that forbids extra keys. */
+  needsClosedSchema?: boolean;
   /** Whether it can touch nothing, so that it needs no briefing, no snapshot and no sandbox. */
   hasNoTools?: boolean;
   /** Whether it keeps no conversation, so that its session cannot be continued. */

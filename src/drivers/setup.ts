@@ -23,6 +23,10 @@ export interface Settings extends Permissions {
   addDirs: string[];
   schema: Fields | null;
   agentSandbox: boolean;
+  /** Whether commands that only look may run, so that even a readonly agent needs its shell, and must ask to use it. */
+  looks: boolean;
+  /** Whether it is in a sandbox of errand's inside which no other can start. */
+  cannotNest: boolean;
   help: string;
   userSettings: Fields;
 }

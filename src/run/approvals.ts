@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { Action, Approval } from "../core/event.ts";
 import { judge } from "../core/judge.ts";
 import { clip } from "../core/printable.ts";
 import type { Signal } from "../drivers/dialogue.ts";
 import type { Settings } from "../drivers/setup.ts";
+import { shell } from "../shell/load.ts";
 import { destinationOf, isInside } from "../system/paths.ts";
 import { isSetting } from "../workspace/settings.ts";
 import type { Recorder } from "./recorder.ts";
@@ -33,7 +35,8 @@ export class Approvals {
 
   request(request: Request): void {
     const inWorkspace = (path: string): boolean => this.#inWorkspace(path);
-    const ruling = judge(request.action, this.#settings, { attended: this.#attended, inWorkspace });
+    const looks = this.#looks(request);
+    const ruling = judge(request.action, this.#settings, { attended: this.#attended, inWorkspace, looks });
     if (this.#closed) {
       request.reply(false, BY_POSTURE);
     } else if (ruling === "ask") {
@@ -75,20 +78,36 @@ export class Approvals {
     reply(allowed, reason);
   }
 
+  #looks({ action, folders: starts = [] }: Request): boolean {
+    const { looks, cwd, addDirs, allowCommands } = this.#settings;
+    const { env, checks } = this.#spec;
+    if (!looks || action.kind !== "command") return false;
+    const around = { folders: [cwd, ...addDirs], env, checks, allowCommands };
+    return (starts.length > 0 ? starts : [cwd]).every((start) =>
+      shell().onlyLooks(action.detail, { ...around, start }),
+    );
+  }
+
   #inWorkspace(path: string): boolean {
     // Agents expand these themselves, each in its own way.
     if (/^(~|file:|\$|\s)/i.test(path)) return false;
-    const { cwd, addDirs } = this.#settings;
+    const { cwd, addDirs, confined } = this.#settings;
     const { guarded, workspace } = this.#spec;
     const isFreeIn = (folder: string, target: string): boolean =>
       isInside(target, folder) &&
       // A write to git's hooks or config is a command in waiting.
       !/(^|[/\\])\.git([/\\]|$)/i.test(relative(folder, target)) &&
       !(guarded && isSetting(target, isInside(target, workspace.root) ? workspace.root : folder, guarded));
+    // A confined run's /tmp is its own, apart from what shows through from the real one.
+    const isTemporary = (target: string): boolean =>
+      confined && (target === "/tmp" || (isInside(target, "/tmp") && !existsSync(target.split("/", 3).join("/"))));
     // `link/..` is one folder to an agent that tidies the path first, and another to the system.
     return [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path]
       .map(destinationOf)
-      .every((target) => target !== undefined && [cwd, ...addDirs].some((folder) => isFreeIn(folder, target)));
+      .every(
+        (target) =>
+          target !== undefined && (isTemporary(target) || [cwd, ...addDirs].some((folder) => isFreeIn(folder, target))),
+      );
   }
 }
 

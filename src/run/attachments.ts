@@ -6,6 +6,7 @@ import type { Driver } from "../drivers/driver.ts";
 import { absolute } from "../system/paths.ts";
 import { readUserInput, type Wait } from "../system/user-input.ts";
 import { decodeUserText } from "../system/user-text.ts";
+import type { FullRequest } from "./request.ts";
 
 const LARGEST_MEDIA = 20 * 2 ** 20;
 
@@ -32,8 +33,14 @@ export interface Attachments {
 }
 
 /** Reads attachments now, so that a queued run gets them as they were when it was asked for. */
-export async function readAttachments(paths: readonly string[], wait: Wait): Promise<Attachments> {
-  const attachments: Attachments = { documents: [], media: [] };
+export async function readAttachments(
+  { attachments: paths = [], piped }: FullRequest,
+  wait: Wait,
+): Promise<Attachments> {
+  const attachments: Attachments = {
+    documents: piped === undefined ? [] : [{ path: "stdin", content: piped }],
+    media: [],
+  };
   for (const path of paths.map((given) => absolute(given))) {
     const mediaType = MEDIA_TYPES[extname(path).toLowerCase()];
     const bytes = await readUserInput(path, "The attachment", mediaType ? LARGEST_MEDIA : LARGEST_PROMPT, wait);

@@ -10,7 +10,7 @@ export const NO_DEADLINE = 8.64e15;
 export const LATE: Problem = {
   code: "deadline",
   message: "The deadline had passed before the agent could be started.",
-  remedy: "Give a later --deadline or a longer --timeout, and check DEADLINE_EPOCH.",
+  remedy: "Give a longer --timeout, and check DEADLINE_EPOCH. If you gave --deadline, give a later one.",
 };
 
 /** The earliest of all that bounds a run which starts now. */

@@ -1,3 +1,4 @@
+import { explainDenials } from "../core/denials.ts";
 import { type Problem, problemOf } from "../core/failure.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { verdictOfReview } from "../core/review.ts";
@@ -12,7 +13,7 @@ import { stoppedBy } from "../system/stop-signal.ts";
 import { type Comparison, compactSnapshot } from "../workspace/snapshot/snapshot.ts";
 import type { AgentStep, TurnResult } from "./agent-step.ts";
 import { Authorship, changesAtLoss } from "./authorship.ts";
-import { failureOf, fixPrompt, runChecks } from "./checks.ts";
+import { failureOf, fixPrompt, incurable, runChecks, staleChecks } from "./checks.ts";
 import type { Job } from "./job.ts";
 import { limitsFile } from "./nesting.ts";
 import { closeWorkspace, openWorkspace } from "./workspace.ts";
@@ -71,7 +72,8 @@ async function work(job: Job, agent: AgentStep): Promise<TurnResult> {
     const failed = await authorship.checks(result, () => runChecks(job));
     if (job.reason) return ending(verdictOf(job.reason));
     if (failed.length === 0) return ending();
-    if (attempt >= (spec.fix ?? 0)) return ending(verdictOf(failureOf(failed)));
+    const problem = incurable(failed, spec) ?? (attempt >= (spec.fix ?? 0) && failureOf(failed, spec));
+    if (problem) return ending(verdictOf(problem));
     recorder.record({ type: "fix", attempt: attempt + 1 });
     recorder.endMessage();
     prompt = fixPrompt(failed);
@@ -84,6 +86,8 @@ async function conclude(job: Job, { warnings, stated, ...result }: TurnResult): 
   const notes = [
     ...warnings,
     denied.length > 0 && `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
+    ...staleChecks(spec, result.changes),
+    ...explainDenials(recorder.progress.denials, spec.permissions),
     spec.maxTokens !== undefined &&
       usage.output === null &&
       command.length > 0 &&

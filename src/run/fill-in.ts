@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Agent, defaultAgent, findAgent } from "../config/agents.ts";
 import { storedKeys } from "../config/media.ts";
-import type { Project } from "../config/project.ts";
-import { Failure } from "../core/failure.ts";
+import { type Project, projectAt } from "../config/project.ts";
 import { permissionsOf } from "../core/permissions.ts";
 import { checkPrompt } from "../core/prompt.ts";
 import { DRIVERS } from "../drivers/index.ts";
@@ -16,32 +15,39 @@ import { needsRepository, workspaceOf } from "../workspace/worktree.ts";
 import { readAttachments } from "./attachments.ts";
 import { deadlineOf } from "./deadline.ts";
 import { parentRun } from "./nesting.ts";
+import { commandsOf } from "./project-commands.ts";
 import type { Caller, FullRequest } from "./request.ts";
 import { compileSchema } from "./schema.ts";
 import { checkSealedRequest, probingEnvironment } from "./sealed.ts";
 import { earlierSession } from "./session.ts";
 import type { FilledRequest } from "./spec.ts";
 
+const NOT_CONFINED = "This run is not confined, so allowing hosts or variables changes nothing: it has them all.";
+
 /** Fills a request in from its session, the config and the defaults. Wrong usage throws; nothing is started or written. */
-export async function fillIn(
-  request: FullRequest,
-  project: Project,
-  { grant, signal }: Caller,
-): Promise<FilledRequest> {
-  const { config } = project;
+export async function fillIn(request: FullRequest, here: Project, { grant, signal }: Caller): Promise<FilledRequest> {
   const { sealed } = request;
   checkUsage(request);
   const env = (sealed ? probingEnvironment : agentEnvironment)(request.env ?? process.env);
-  const named = request.agent === undefined ? request.unlistedAgent : findAgent(request.agent, config);
-  const earlier = earlierSession(request, named, project);
+  const named = request.agent === undefined ? request.unlistedAgent : findAgent(request.agent, here.config);
+  const earlier = earlierSession(request, named, here);
+  const project = earlier && earlier.scope !== here.scope ? projectAt(earlier) : here;
+  const { config } = project;
   const chosen = named ?? (earlier && findAgent(earlier.agent, config));
   const { agent, announcement } = chosen ? { agent: chosen } : defaultAgent(config, env, request.attended ?? false);
 
   const habits = nextDefaults(request, earlier?.habits, { ...agent, posture: config.posture });
   const session = { ...(earlier ?? newSession(request, agent, project)), habits };
+  const commands = await commandsOf(request, project, { ...session, posture: habits.posture }, grant);
+  habits.sandbox ||= commands.needSandbox;
   // With a command, an agent that cannot generate a file could draw a substitute.
   const allowCommands = request.output ? [] : [...config.allowCommands, ...habits.allowCommands];
-  const permissions = permissionsOf(habits.posture, { ...habits, allowCommands });
+  const permissions = permissionsOf(habits.posture, {
+    ...habits,
+    allowCommands,
+    allowHosts: [...config.allowHosts, ...(habits.allowHosts ?? [])],
+    allowEnv: [...config.allowEnv, ...(habits.allowEnv ?? [])],
+  });
   for (const folder of [session.cwd, ...habits.addDirs]) grant?.locate(folder);
   grant?.admit(permissions, config);
   existingFolder(session.cwd, "The session's folder");
@@ -59,8 +65,9 @@ export async function fillIn(
     isNewSession: !earlier,
     workspace: workspaceOf(session),
     permissions,
-    checks: (request.checks ?? []).map((name) => (Object.hasOwn(config.checks, name) && config.checks[name]) || name),
-    attachments: await readAttachments(request.attachments ?? [], { deadline, signal }),
+    checks: commands.checks,
+    setup: commands.setup,
+    attachments: await readAttachments(request, { deadline, signal }),
     env,
     keys: sealed ? { PROVIDER_KEY: sealed.provider.key } : storedKeys(config),
     deadline,
@@ -68,6 +75,9 @@ export async function fillIn(
     warnings: [
       ...(announcement ? [announcement] : []),
       ...(request.warnings ?? []),
+      ...project.warnings,
+      ...commands.warnings,
+      ...(!permissions.confined && (request.allowHosts?.length || request.allowEnv?.length) ? [NOT_CONFINED] : []),
       ...vanished.map((dir) => `The session's extra folder ${dir} is gone.`),
     ],
   };
@@ -77,11 +87,6 @@ function checkUsage(request: FullRequest): void {
   if (!request.chat) checkPrompt(request.prompt);
   if (request.sealed) checkSealedRequest(request);
   if (request.schema) compileSchema(request.schema);
-  if (request.fix && !request.checks?.length) {
-    throw new Failure("usage", "There is no check whose failure could be fixed.", {
-      remedy: "Add --check, or leave out --fix.",
-    });
-  }
 }
 
 function newSession(request: FullRequest, agent: Agent, { cwd, scope }: Project): Omit<Session, "habits"> {

@@ -6,7 +6,8 @@ import { answerOf } from "../store/answer.ts";
 import { hasEnded, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
-import { type RunRecord, storedReceipt } from "../store/runs.ts";
+import { type RunRecord, readRun, storedReceipt } from "../store/runs.ts";
+import { runsOf } from "../store/sessions.ts";
 import { addressOf, isAlive } from "../system/lease.ts";
 import { reach, sendMessage } from "../system/socket.ts";
 import { deferred } from "../system/timing.ts";
@@ -23,7 +24,8 @@ export async function currentReceipt(record: RunRecord): Promise<Receipt> {
   if (record.draft.gateway?.run) return record.draft;
   if (hasEnded(run) && record.keeper) return storedReceipt(run) ?? withoutReceipt(record);
   if (record.keeper === null) return { ...record.draft, outcome: "not_run", changes: [] };
-  if (await isAlive(record.keeper)) return storedReceipt(run) ?? { ...replay(record).receipt, ...answerOf(run) };
+  if (await isAlive(record.keeper))
+    return storedReceipt(run) ?? { ...replay(record).receipt, ...answerOf(run), ...queueOf(record) };
   try {
     // It may simply have finished in the meantime.
     if (!storedReceipt(run)) await recover(session, record.keeper);
@@ -34,6 +36,12 @@ export async function currentReceipt(record: RunRecord): Promise<Receipt> {
     return { ...receipt, warnings: [...receipt.warnings, DISK_FULL] };
   }
   return storedReceipt(run) ?? record.draft;
+}
+
+function queueOf({ draft: { run, session }, keeper }: RunRecord): Pick<Receipt, "queuedBehind"> {
+  const runs = runsOf(session);
+  const ahead = runs.slice(0, runs.indexOf(run)).findLast((id) => !hasEnded(id) && readRun(id)?.keeper === keeper);
+  return ahead ? { queuedBehind: ahead } : {};
 }
 
 /** It is not stored, so that the real one can still be put back. */

@@ -29,7 +29,8 @@ export async function saveSettings({
   workspace,
   session,
 }: RunSpec): Promise<void> {
-  const isAsked = DRIVERS[agent.driver].asksBeforeActing && permissions.allowCommands.length + checks.length === 0;
+  const runsCommands = permissions.commands === "any" || permissions.allowCommands.length + checks.length > 0;
+  const isAsked = DRIVERS[agent.driver].asksBeforeActing && !runsCommands;
   if (!guarded || isAsked) return;
   const places: Places = { root: workspace.root, folders: [workspace.path, ...session.habits.addDirs] };
   saveFiles(folderOf(id), await settingsFiles(places.root, places.folders));

@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { milliseconds } from "../core/duration.ts";
 import type { Problem } from "../core/failure.ts";
+import { isRange } from "../core/review.ts";
 import { type Secrets, secretsOf } from "../core/secrets.ts";
 import { layout } from "../store/layout.ts";
 import { createRun } from "../store/runs.ts";
@@ -65,7 +66,7 @@ export class Job {
     const record = { ...firstRecord(spec), keeper };
     addRun(session.id, id);
     createRun(record, this.secrets.hide(spec.prompt));
-    if (reviews) append(layout.run(reviews.run, "reviews"), `${id}\n`);
+    if (reviews && !isRange(reviews.run)) append(layout.run(reviews.run, "reviews"), `${id}\n`);
     updateSession(session.id, { habits: session.habits });
 
     this.recorder = new Recorder(record.draft, this.secrets, () => this.#wake());

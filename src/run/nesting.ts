@@ -20,6 +20,10 @@ interface Limits {
   deadline: number;
   posture: Posture;
   allowCommands: string[];
+  allowHosts?: string[];
+  allowEnv?: string[];
+  /** Its checks and its set-up. */
+  commands?: string[];
   /** 1 for a run that no other started. */
   depth: number;
 }
@@ -37,12 +41,14 @@ interface Nested {
   workspace: { path: string };
   permissions: Permissions;
   checks: string[];
+  setup: string | undefined;
+  looks?: boolean;
   deadline: number;
   parent: Parent | undefined;
 }
 
 /** Throws unless a run lies within the limits of the run that this process is part of. */
-export function checkNesting({ parent, agent, session, permissions, checks }: Nested): void {
+export function checkNesting({ parent, agent, session, permissions, checks, setup }: Nested): void {
   if (!isInsideRun()) return;
   if (!parent) {
     throw refusal(
@@ -59,11 +65,11 @@ export function checkNesting({ parent, agent, session, permissions, checks }: Ne
   if (session.id === parent.session)
     throw refusal(`This would queue behind run ${run}, which is waiting for it.`, "Use another session.");
 
-  const granted = permissionsOf(posture, { allowCommands });
+  const granted = permissionsOf(posture, parent);
   const excess = excessOf(permissions, granted);
   const notAllowed = (command: string): Failure =>
-    refusal(`A run inside ${run} may not allow "${command}", since that run does not.`, "Leave that command out.");
-  if (excess?.of === "allowCommands") throw notAllowed(excess.command);
+    refusal(`A run inside ${run} may not allow "${command}", since that run does not.`, "Leave that out.");
+  if (excess && "item" in excess) throw notAllowed(excess.item);
   if (excess?.of === "commands" && permissions.commands === "own")
     throw notAllowed(`whatever ${agent.id}'s own settings allow`);
   if (excess)
@@ -79,7 +85,9 @@ export function checkNesting({ parent, agent, session, permissions, checks }: Ne
       "Work inside that run's workspace, or choose --posture readonly.",
     );
   }
-  const check = checks.find((command) => granted.commands !== "any" && !isAllowed(command, allowCommands));
+  const isGranted = (command: string): boolean =>
+    granted.commands === "any" || isAllowed(command, allowCommands) || (parent.commands ?? []).includes(command);
+  const check = [...checks, ...(setup ? [setup] : [])].find((command) => !isGranted(command));
   if (check) throw notAllowed(check);
 }
 
@@ -87,7 +95,8 @@ export function limitsFile(scratch: string): string {
   return join(scratch, "parent.json");
 }
 
-export function handDown(scratch: string, { id, session, workspace, permissions, deadline, parent }: Nested): void {
+export function handDown(scratch: string, run: Nested): void {
+  const { id, session, workspace, permissions, checks, setup, deadline, parent } = run;
   const limits: Limits = {
     run: id,
     session: session.id,
@@ -95,6 +104,10 @@ export function handDown(scratch: string, { id, session, workspace, permissions,
     deadline,
     posture: session.habits.posture,
     allowCommands: permissions.allowCommands,
+    allowHosts: permissions.allowHosts,
+    allowEnv: permissions.allowEnv,
+    // An agent that may not run its own checks may not have another run do so.
+    commands: run.looks ? [...checks, ...(setup ? [setup] : [])] : [],
     depth: (parent?.depth ?? 0) + 1,
   };
   replace(limitsFile(scratch), JSON.stringify({ version: 1, ...limits }));

@@ -6,6 +6,7 @@ import { type Fields, fields } from "../core/json.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import type { Interactive } from "../drivers/interactive.ts";
+import { confinementOf } from "../sandbox/confined/confinement.ts";
 import { guaranteeOf } from "../sandbox/guarantee.ts";
 import { sandboxPolicyOf } from "../sandbox/policy.ts";
 import { layout } from "../store/layout.ts";
@@ -27,12 +28,23 @@ export async function preflight(request: Probed, mode: Driver | Interactive, lim
   requireRecent(agent, program);
   checkMedia(agent.id, driver, request.attachments);
   const sealed = request.sealed && (await seal(agent, request.sealed, program.path, env));
-  const sandboxPolicy = sealed ? null : await sandboxPolicyOf(request);
+  const sandboxed = await sandboxOf(request);
+  const { sandboxPolicy } = sandboxed;
   const guarantee = guaranteeOf(mode, permissions, program.help, Boolean(sandboxPolicy ?? sealed?.sandbox));
   if ("refused" in guarantee) throw new Failure("unsupported", guarantee.refused, { remedy: guarantee.remedy });
 
   const choice = await chooseModel(request, limits);
-  const spec = { ...request, choice, userSettings: userSettingsOf(driver, env), guarantee, sandboxPolicy, sealed };
+  if (sandboxPolicy?.nests === false) guarantee.confinesCommands = false;
+  const looks = mayLook(request, sandboxPolicy !== null);
+  const spec = {
+    ...request,
+    ...sandboxed,
+    choice,
+    userSettings: userSettingsOf(driver, env),
+    guarantee,
+    looks,
+    sealed,
+  };
   // A trial, for its refusals. The keeper launches for real, when it knows the conversation and the time left.
   const trial = mode.launch({
     ...settingsOf(spec),
@@ -43,6 +55,22 @@ export async function preflight(request: Probed, mode: Driver | Interactive, lim
     nonce: "",
   });
   return { ...spec, warnings: [...spec.warnings, ...(trial.warnings ?? []), ...permissionWarnings(spec)] };
+}
+
+async function sandboxOf(request: Probed): Promise<Pick<RunSpec, "sandboxPolicy" | "env" | "keys">> {
+  const { agent, permissions, session, env, keys } = request;
+  const sandboxPolicy = request.sealed ? null : await sandboxPolicyOf(request);
+  if (!sandboxPolicy || !permissions.confined) return { sandboxPolicy, env, keys };
+  const original = session.worktree ? session.scope : undefined;
+  const confined = confinementOf(sandboxPolicy, { agent, permissions, model: session.habits.model, original, env });
+  // What is hidden is still masked, in case the run finds it elsewhere.
+  return { sandboxPolicy: confined.policy, env: confined.env, keys: { ...env, ...keys } };
+}
+
+/** A look is judged as a POSIX shell would read it. A readonly run has only that judgement without the OS, so it gets none. */
+function mayLook({ agent, permissions, chat, output }: Probed, isSandboxed: boolean): boolean {
+  if (chat || output || DRIVERS[agent.driver].cannotAsk || process.platform === "win32") return false;
+  return permissions.commands === "listed" || (permissions.commands === "none" && isSandboxed);
 }
 
 async function chooseModel({ agent, session, program }: Probed, limits: ProbeLimits): Promise<RunSpec["choice"]> {
@@ -70,7 +98,7 @@ function userSettingsOf({ userSettings }: Driver, env: Record<string, string>): 
 function permissionWarnings({ agent, session, permissions, guarantee, sandboxPolicy }: RunSpec): string[] {
   if (permissions.edits === "anywhere") return [];
   // The sandbox can only forbid all edits: it neither asks nor refuses a command.
-  const isHeld = guarantee.enforced || (sandboxPolicy !== null && permissions.edits === "none");
+  const isHeld = guarantee.enforced || permissions.confined || (sandboxPolicy !== null && permissions.edits === "none");
   const { files = [], fate } = DRIVERS[agent.driver].projectSettings ?? {};
   const found = files.filter((file) => [session.cwd, session.scope].some((folder) => existsSync(join(folder, file))));
   return [

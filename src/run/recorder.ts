@@ -1,3 +1,4 @@
+import { NETWORK } from "../core/denials.ts";
 import type { Happening } from "../core/event.ts";
 import { clip, printable } from "../core/printable.ts";
 import { Progress } from "../core/progress.ts";
@@ -10,6 +11,7 @@ import { readPieces } from "../system/files.ts";
 import { GrowingFile, LARGEST_LOG } from "../system/growing-file.ts";
 
 const LONGEST_TEXT_EVENT = 32_768;
+const MOST_HOSTS = 100;
 
 type Stream = "stdout" | "stderr";
 type Masker = ReturnType<Secrets["stream"]>;
@@ -24,6 +26,7 @@ export class Recorder {
   readonly #onFlush: () => void;
   readonly #files: Record<"events" | "log" | "answer" | Stream, GrowingFile>;
   readonly #maskers: Record<"text" | Stream, Masker>;
+  readonly #refused = new Set<string>();
   #flushing: NodeJS.Immediate | undefined;
   #logEndsLine = true;
   #textEnding = "";
@@ -58,6 +61,13 @@ export class Recorder {
     if (line === undefined) return;
     this.#files.log.write(this.#logEndsLine ? line : `\n${line}`);
     this.#logEndsLine = true;
+  }
+
+  /** Lists a connection that was refused, once for each host. */
+  refused(host: string): void {
+    if (this.#refused.has(host) || this.#refused.size >= MOST_HOSTS) return;
+    this.#refused.add(host);
+    this.record({ type: "denied", tool: NETWORK, kind: "other", detail: host });
   }
 
   text(piece: string): void {

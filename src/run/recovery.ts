@@ -1,12 +1,13 @@
 import type { Receipt } from "../core/receipt.ts";
 import { Secrets } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
+import { clearSandbox } from "../sandbox/sandbox.ts";
 import { answerOf } from "../store/answer.ts";
 import { endRun, hasEnded, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { readSession, recordsOf, updateSession } from "../store/sessions.ts";
-import { listFolder, readRecord, readText, remove } from "../system/files.ts";
+import { listFolder, readRecord, readText, remove, removeForeign } from "../system/files.ts";
 import { clearAddress, isAlive } from "../system/lease.ts";
 import { markerOf, platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
@@ -39,7 +40,8 @@ export async function recoverOthers(session: string, keeper?: string): Promise<v
 /** Removes what a keeper keeps while it lives. */
 export function clearKeeper(session: string, keeper: string): void {
   remove(layout.warm(keeper));
-  remove(layout.keeper(session, keeper));
+  clearSandbox(layout.keeper(session, keeper, "scratch"));
+  removeForeign(layout.keeper(session, keeper));
   clearAddress(keeper);
 }
 

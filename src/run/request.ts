@@ -18,6 +18,8 @@ export interface FullRequest extends RunRequest {
   ownRules?: boolean;
   /** What the agent is told after its own instructions. */
   instructions?: string;
+  /** Text from stdin, which goes along as an attachment. */
+  piped?: string;
   /** Files for the agent to open. They may be large, so the keeper copies them, under these names. */
   files?: { path: string; name: string }[];
   /** A file that the run must make. Without a new one, it has failed. */

@@ -2,9 +2,10 @@ import { join, relative } from "node:path";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import { DRIVERS } from "../drivers/index.ts";
-import { checkHostNetwork } from "../system/host.ts";
+import { checkHostNetwork, checkProcessList } from "../system/host.ts";
 import { stoppedBy } from "../system/stop-signal.ts";
 import { withTimeLimit } from "../system/timing.ts";
+import { worktreeEnvironment } from "../workspace/ready/environment.ts";
 import { settingsElsewhere } from "../workspace/settings.ts";
 import { interactiveOf } from "./chat/interactive.ts";
 import { LATE } from "./deadline.ts";
@@ -29,10 +30,17 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     if (Date.now() >= filled.deadline) throw Failure.from(LATE);
     checkNesting(filled);
     checkHostNetwork(filled.env);
+    checkProcessList();
     if (filled.sealed) requireSealable(filled.agent, filled.sealed);
     const mode = filled.chat ? interactiveOf(filled) : DRIVERS[filled.agent.driver];
     program = await probe(filled.agent, limits);
-    const probed = { ...filled, program };
+    const { session, workspace, env, setup } = filled;
+    const roots = { from: session.scope, to: workspace.root };
+    const probed = {
+      ...filled,
+      program,
+      env: workspace.worktree ? worktreeEnvironment(env, roots, Boolean(setup)) : env,
+    };
     return await withTimeLimit(filled.deadline - Date.now(), caller.signal, (signal) =>
       stoppedBy(signal, async () => withGuard(await preflight(probed, mode, limits), caller)),
     );

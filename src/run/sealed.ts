@@ -30,7 +30,7 @@ export interface Sealed extends Seal {
 /** Neither the user's folder nor their config has a say in a sealed run. Its agent has nothing to save. */
 export function sealedProject(): Project {
   const root = realpathSync.native("/");
-  return { cwd: root, scope: root, config: { ...DEFAULTS, posture: "readonly", stopGrace: 0 } };
+  return { cwd: root, scope: root, config: { ...DEFAULTS, posture: "readonly", stopGrace: 0 }, file: {}, warnings: [] };
 }
 
 const OPTIONS = ["sealed", "prompt", "agent", "model", "timeoutMs", "deadline", "maxTokens", "env"];
@@ -77,6 +77,6 @@ export function requireSealedSandbox(driver: DriverId, sandbox: Awaited<ReturnTy
   const others = sealableDrivers().filter((id) => sealingOf(id).readsNoFiles);
   throw unsupported(
     `${driver} is sealed only inside a sandbox: ${sandbox.missing}`,
-    `On Linux, install bubblewrap and allow user namespaces. Otherwise choose ${others.join(" or ")}.`,
+    `${sandbox.remedy} Otherwise choose ${others.join(" or ")}.`,
   );
 }

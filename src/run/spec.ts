@@ -30,8 +30,10 @@ export interface FilledRequest extends Omit<FullRequest, Absorbed | Replaced> {
   isNewSession: boolean;
   workspace: Receipt["workspace"];
   permissions: Permissions;
-  /** Commands, with config's names looked up. */
+  /** Commands, with config's names looked up, and the project's test. */
   checks: string[];
+  /** The command that makes its worktree ready. */
+  setup: string | undefined;
   attachments: Attachments;
   env: Record<string, string>;
   /** Secrets to mask besides those in `env`. */
@@ -51,6 +53,8 @@ export interface RunSpec extends Readonly<FilledRequest> {
   readonly guarantee: HeldGuarantee;
   /** Null if the OS confines nothing. */
   readonly sandboxPolicy: SandboxPolicy | null;
+  /** Whether commands that only look run unasked, and the run's checks too. */
+  readonly looks: boolean;
   readonly sealed?: Sealed;
   /** Set if it may not change the settings of a host or of git. These are the places that their names do not give away. */
   readonly guarded?: string[];
@@ -58,14 +62,18 @@ export interface RunSpec extends Readonly<FilledRequest> {
 
 /** What a run's driver is told of it. */
 export function settingsOf(spec: RunSpec): Settings {
-  const { permissions, choice, workspace, session, schema, program, userSettings } = spec;
+  const { permissions, choice, workspace, session, schema, program, userSettings, looks, sandboxPolicy } = spec;
   const { addDirs, agentSandbox } = session.habits;
   return {
     ...permissions,
+    // In a chat errand answers no question, so where the OS holds the posture the agent must ask none.
+    ...(spec.chat && permissions.confined && { edits: "anywhere" }),
     ...choice,
     cwd: workspace.path,
     addDirs,
     agentSandbox,
+    looks,
+    cannotNest: sandboxPolicy?.nests === false,
     schema: schema ?? null,
     help: program.help,
     userSettings,

@@ -14,8 +14,10 @@ import { changesSince, takeSnapshot } from "../workspace/snapshot/snapshot.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
 import { pathsOf } from "../workspace/trees.ts";
 import { ensureWorktree } from "../workspace/worktree.ts";
+import { requirePrograms } from "./checks.ts";
 import { saveSettings } from "./guard.ts";
 import type { Job } from "./job.ts";
+import { setupOf } from "./setup.ts";
 
 /** Makes a run's workspace ready, and records how it is before the agent starts. */
 export async function openWorkspace(job: Job): Promise<void> {
@@ -26,7 +28,8 @@ export async function openWorkspace(job: Job): Promise<void> {
     if (!(error instanceof Failure && error.code === "damaged")) throw error;
     job.recorder.record({ type: "warning", message: `${error.message} ${error.remedy}` });
   });
-  await ensureWorktree(session, config.worktreeCopy);
+  await ensureWorktree(session, { copies: config.worktreeCopy, setup: setupOf(job) });
+  requirePrograms(job.spec);
   enterWorkspace(job.id, workspace.root);
   await Promise.all([
     snapshotOf(job, layout.run(job.id, "snapshot")),

@@ -1,28 +1,37 @@
+import { dirname } from "node:path";
 import { isInside } from "../system/paths.ts";
 import type { Rule, SandboxPolicy } from "./rules.ts";
 
 // A namespace of its own, or the run could reach the hidden folders through another process's /proc entry.
 export const ISOLATION = ["--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--die-with-parent"];
 
-/** The argv that confines a program on Linux. Each of `copies` is shown in place of its file. */
-export function bubblewrap(policy: SandboxPolicy, rules: Rule[], copies: [copy: string, file: string][]): string[] {
-  const { program, strict, needed, keepsCapabilities } = policy;
-  const inTmp = needed.filter((path) => isInside(path, "/tmp") && path !== "/tmp");
-  const shown = [...new Set(inTmp.map((path) => path.split("/", 3).join("/")))];
-  const base = strict
-    ? ["--ro-bind", "/", "/", "--tmpfs", "/tmp", ...shown.flatMap((path) => ["--ro-bind-try", path, path])]
-    : ["--bind", "/", "/"];
+/** A file or folder that is shown in place of another. */
+export type Substitute = [shown: string, at: string];
+
+/** The argv that confines a program on Linux. */
+export function bubblewrap(policy: SandboxPolicy, rules: Rule[], substitutes: Substitute[]): string[] {
+  const { program, strict, needed, keepsCapabilities, confinement } = policy;
+  const readable = (paths: string[]): string[] => [...new Set(paths)].flatMap((path) => ["--ro-bind-try", path, path]);
+  // NixOS and some version managers keep programs there.
+  const inRun = needed.filter((path) => /^\/run\/(?!user\/\d+\/[^/]+$)[^/]+\/./.test(path)).map(dirname);
   return [
     program,
-    ...base,
+    ...(strict ? ["--ro-bind", "/", "/", "--tmpfs", "/tmp", ...readable(shownInTmp(policy))] : ["--bind", "/", "/"]),
     ...ISOLATION,
+    ...(confinement ? ["--unshare-net", "--unshare-ipc"] : []),
     ...(keepsCapabilities ? [] : ["--cap-drop", "ALL"]),
     ...rules.flatMap(([path, access]) =>
       access === "hidden" ? ["--tmpfs", path] : [access === "writable" ? "--bind" : "--ro-bind", path, path],
     ),
-    ...copies.flatMap((paths) => ["--bind", ...paths]),
+    ...(confinement ? [...readable(inRun), ...confinement.fresh.flatMap((path) => ["--tmpfs", path])] : []),
+    ...substitutes.flatMap((paths) => ["--bind", ...paths]),
     // Last, since the mounts inside a hidden folder need it writable to be made.
     ...rules.flatMap(([path, access]) => (access === "hidden" ? ["--remount-ro", path] : [])),
     "--",
   ];
+}
+
+/** The parts of the real /tmp that a strict run sees. */
+export function shownInTmp({ needed }: SandboxPolicy): string[] {
+  return needed.filter((path) => isInside(path, "/tmp") && path !== "/tmp").map((path) => path.split("/", 3).join("/"));
 }

@@ -3,6 +3,8 @@ import type { Receipt } from "../core/receipt.ts";
 import type { Driver } from "../drivers/driver.ts";
 import type { Guarantee } from "../drivers/setup.ts";
 
+const CONFINED = "Every command runs. The OS confines writes, hides secrets and limits the network.";
+
 export interface HeldGuarantee extends Guarantee {
   enforcedBy: Receipt["posture"]["enforcedBy"];
 }
@@ -14,6 +16,11 @@ export function guaranteeOf(
   help: string,
   sandboxed: boolean,
 ): HeldGuarantee | { refused: string; remedy: string } {
+  if (permissions.confined) {
+    return sandboxed
+      ? { summary: CONFINED, enforced: false, enforcedBy: ["os"] }
+      : { refused: "It needs bubblewrap, on Linux.", remedy: "Choose another posture." };
+  }
   const own = driver.guarantee(permissions, help);
   const mounted = sandboxed && permissions.edits === "none";
   if ("refused" in own && !mounted) return own;

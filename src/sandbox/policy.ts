@@ -11,11 +11,11 @@ import type { Session } from "../store/sessions.ts";
 import { makeFolder } from "../system/files.ts";
 import { configFile, stateFolder } from "../system/home.ts";
 import { addressOf } from "../system/lease.ts";
-import { absolute, destinationOf, isInside, rootOf } from "../system/paths.ts";
+import { absolute, isInside, realPaths, rootOf } from "../system/paths.ts";
 import { repositoryAt } from "../system/repository.ts";
+import { canNest, findSandbox } from "./find.ts";
 import { checkLoginLink } from "./login.ts";
 import type { SandboxPolicy } from "./rules.ts";
-import { findSandbox } from "./sandbox.ts";
 
 interface Run {
   agent: Agent;
@@ -24,6 +24,7 @@ interface Run {
   permissions: Permissions;
   program: { path: string };
   env: Env;
+  chat?: true;
 }
 
 /** What the OS should enforce for a run. Throws if the run requires a sandbox and this machine has none. */
@@ -33,13 +34,20 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
   const program = run.program.path;
   if (permissions.sandbox === "none" || DRIVERS[agent.driver].hasNoTools) return null;
   const strict = permissions.sandbox === "required";
-  const sandbox = await findSandbox(env);
+  const sandbox = await findSandbox(env, permissions.confined);
   if ("missing" in sandbox) {
     if (!strict) return null;
-    throw new Failure("unsupported", `The run cannot be sandboxed: ${sandbox.missing}`, {
-      remedy: "On Linux, install bubblewrap and allow user namespaces. Otherwise leave out --sandbox.",
+    const [how, otherwise] = permissions.confined
+      ? ["confined", "choose --posture edit"]
+      : ["sandboxed", "leave out --sandbox"];
+    throw new Failure("unsupported", `The run cannot be ${how}: ${sandbox.missing}`, {
+      remedy: `${sandbox.remedy} Otherwise ${otherwise}.`,
     });
   }
+  const wantsOwn = DRIVERS[agent.driver].hasSandbox === true && !permissions.confined;
+  const nests = !wantsOwn || (await canNest(sandbox.program));
+  // In its own interface it cannot do without that, which holds a readonly run by itself.
+  if (!nests && !strict && run.chat) return null;
 
   const home = env.HOME ?? homedir();
   const { login } = DRIVERS[agent.driver];
@@ -56,12 +64,12 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
   ];
   const own = [workspace.worktree ? workspace.root : workspace.path, ...addDirs];
   const paths = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const writable = real([
+  const writable = realPaths([
     ...folders,
     ...(login?.stores?.(home, env) ?? []),
     ...(permissions.edits === "none" ? [] : own),
   ]);
-  const readOnly = real([
+  const readOnly = realPaths([
     ...gitFolders,
     ...(isInside(configFile(), stateFolder()) ? [] : [dirname(configFile())]),
     ...(permissions.edits === "none" ? [workspace.root, session.scope, ...addDirs] : []),
@@ -79,35 +87,32 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     readOnly,
     hidden: hiddenFolders(),
     // A file that is mounted cannot be renamed over, so it gets no rule where its folder's allow the write.
-    replaced: real(state.filter((path) => !path.endsWith("/"))).filter(isBarred),
+    replaced: realPaths(state.filter((path) => !path.endsWith("/"))).filter(isBarred),
     needed: [
       home,
       // Linux's keyring is reached through this socket.
-      ...(/\bpath=(\/[^,;]+)/.exec(env.DBUS_SESSION_BUS_ADDRESS ?? "")?.slice(1) ?? []),
+      ...((!permissions.confined && /\bpath=(\/[^,;]+)/.exec(env.DBUS_SESSION_BUS_ADDRESS ?? "")?.slice(1)) || []),
       program,
       ...paths,
       ...agent.args,
       ...roots,
       ...[program, ...paths.map((folder) => join(folder, "node"))].flatMap(linksFrom),
-      ...real(gitFolders),
+      ...realPaths(gitFolders),
     ],
-    keepsCapabilities: agent.driver === "codex" && process.getuid?.() === 0,
+    keepsCapabilities: wantsOwn && nests && process.getuid?.() === 0,
+    nests,
   };
 }
 
 /** Other runs' prompts and answers are there, and through a keeper's socket a run could start anything. */
 function hiddenFolders(): string[] {
   const sockets = dirname(addressOf("00000000"));
-  return real(dirname(sockets) === stateFolder() ? [stateFolder()] : [stateFolder(), sockets]);
+  return realPaths(dirname(sockets) === stateFolder() ? [stateFolder()] : [stateFolder(), sockets]);
 }
 
 /** Each path on the way from a link to its file. */
 function linksFrom(path: string): string[] {
   if (!existsSync(path)) return [];
   const isLink = lstatSync(path).isSymbolicLink();
-  return [path, ...(isLink ? linksFrom(resolve(realpathSync(dirname(path)), readlinkSync(path))) : real([path]))];
-}
-
-function real(paths: readonly string[]): string[] {
-  return [...new Set(paths.flatMap((path) => destinationOf(absolute(path)) ?? []))];
+  return [path, ...(isLink ? linksFrom(resolve(realpathSync(dirname(path)), readlinkSync(path))) : realPaths([path]))];
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { ISOLATION } from "./bubblewrap.ts";
-import { findSandbox } from "./sandbox.ts";
+import { type Found, findSandbox } from "./find.ts";
 
 /** A sandbox that starts empty, where a `SandboxPolicy` starts from the whole machine. */
 export interface SealedSandbox {
@@ -24,8 +24,9 @@ const GLOBAL_PACKAGES = ["/usr/lib/node_modules", "/lib/node_modules"];
 const proven = new Map<string | undefined, { program: string }>();
 
 /** Only success is remembered: a bubblewrap that stops working starts no agent. */
-export async function findSealedSandbox(env: NodeJS.ProcessEnv): Promise<{ program: string } | { missing: string }> {
-  if (process.platform !== "linux") return { missing: "errand has such a sandbox only for Linux." };
+export async function findSealedSandbox(env: NodeJS.ProcessEnv): Promise<Found> {
+  if (process.platform !== "linux")
+    return { missing: "errand has such a sandbox only for Linux.", remedy: "Run errand on Linux." };
   const found = proven.get(env.PATH) ?? (await findSandbox(env));
   if ("program" in found) proven.set(env.PATH, found);
   return found;

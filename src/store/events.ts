@@ -66,6 +66,8 @@ export function describeEvent(event: Happening): string | undefined {
       return logLine(`denied ${event.tool}: ${event.detail}`);
     case "check":
       return logLine(`check ${event.status}: ${event.command}`);
+    case "setup":
+      return logLine(`set-up ${event.status}: ${event.command}`);
     case "artifact":
       return logLine(`made ${event.path}`);
     case "fix":

@@ -24,7 +24,7 @@ const RUN_FILES = {
 export type RunFile = keyof typeof RUN_FILES;
 
 type SessionFile = "session.json" | "runs" | "leases" | "keepers" | "history.md" | WorktreeFile;
-type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "making";
+type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "ready.json" | "making";
 
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
 
@@ -41,6 +41,8 @@ export const layout = {
   sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
   conversation: (scope: string, id: string): string => at("scopes", digest(scope), "conversations", digest(id)),
   worktree: (session: string): string => at("worktrees", session),
+  /** The results of set-ups: all of them, or a repository's for one state of its manifests. */
+  setups: (scope?: string, key = ""): string => at("setups", scope === undefined ? "" : digest(scope), key),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   /** What was dictated in a folder, and is not transcribed yet. */
   recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),

@@ -7,6 +7,8 @@ import { existingFolder } from "../system/paths.ts";
 export interface SessionDefaults {
   posture: Posture;
   allowCommands: string[];
+  allowHosts?: string[] | undefined;
+  allowEnv?: string[] | undefined;
   model: string | null;
   effort: string | null;
   addDirs: string[];
@@ -25,6 +27,8 @@ export function nextDefaults(
   return {
     posture: request.posture ?? last?.posture ?? configured.posture,
     allowCommands: request.allowCommands ?? last?.allowCommands ?? [],
+    allowHosts: request.allowHosts ?? last?.allowHosts,
+    allowEnv: request.allowEnv ?? last?.allowEnv,
     model: request.model ?? last?.model ?? configured.model,
     // An effort belongs to the model that it was chosen for.
     effort: request.effort ?? (request.model ? null : (last?.effort ?? configured.effort)),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Failure } from "../core/failure.ts";
 import type { Shape } from "../core/json.ts";
+import type { Check } from "../core/receipt.ts";
 import { appendLine, create, listFolder, readText, remove, removeForeign, replace } from "../system/files.ts";
 import { isId, newId } from "../system/ids.ts";
 import { platform } from "../system/platform/index.ts";
@@ -8,7 +9,7 @@ import type { Root } from "../system/platform/platform.ts";
 import { replaceAndSync } from "../system/sync.ts";
 import { layout } from "./layout.ts";
 import { damaged, type OnDamage, readIfWhole } from "./records.ts";
-import { findRun, matchId, type RunRecord, readRun } from "./runs.ts";
+import { findRun, matchId, type RunRecord, readRun, storedReceipt } from "./runs.ts";
 import type { SessionDefaults } from "./session-defaults.ts";
 
 /** A session's session.json. Once it exists, only its keeper writes it. */
@@ -142,6 +143,15 @@ export function runsOf(session: string): string[] {
 /** Those of a session's runs that have not been pruned, oldest first. */
 export function recordsOf(session: string): RunRecord[] {
   return runsOf(session).flatMap((run) => readRun(run) ?? []);
+}
+
+/** The checks of the newest of a session's runs that had any, leaving out the run `except`. */
+export function lastChecksOf(session: string, except?: string): Check[] {
+  for (const run of runsOf(session).reverse()) {
+    const checks = run === except ? undefined : storedReceipt(run)?.checks;
+    if (checks?.length) return checks;
+  }
+  return [];
 }
 
 function writeSession(session: Session): void {

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
 import { newId } from "./ids.ts";
 import { passedThrough } from "./memory.ts";
@@ -146,4 +147,14 @@ export function* linesFromEnd(path: string): Generator<string> {
     rest = end > 4096 ? (lines.shift() ?? "") : "";
     yield* lines.filter(Boolean).reverse();
   }
+}
+
+/** Makes a private folder with a short path, on a POSIX system. Not in TMPDIR, which is long, and differs between callers. */
+export function ownFolderInTmp(name: string): string {
+  const folder = `/tmp/errand-${process.getuid?.()}-${name}`;
+  makeFolder(folder);
+  if (fs.lstatSync(folder).uid === process.getuid?.()) return folder;
+  throw new Failure("system_error", `${folder} belongs to another user.`, {
+    remedy: "Set ERRAND_HOME to a shorter path.",
+  });
 }

@@ -1,6 +1,7 @@
 import { Failure, messageOf } from "../core/failure.ts";
 import { errorCode } from "./files.ts";
 import { stateFolder } from "./home.ts";
+import { platform } from "./platform/index.ts";
 
 // errand is often called from another agent's shell, and that host may have put it in a sandbox.
 
@@ -11,6 +12,14 @@ const REMEDY =
 export function checkHostNetwork(env: Readonly<Record<string, string | undefined>>): void {
   if (env.CODEX_SANDBOX_NETWORK_DISABLED !== "1") return;
   throw new Failure("host_sandbox", "errand is inside codex's sandbox, which denies the network that an agent needs.", {
+    remedy: REMEDY,
+  });
+}
+
+/** Refuses where errand could not end what it starts. On macOS that takes `ps`, which no sandbox lets run. */
+export function checkProcessList(): void {
+  if (process.platform === "win32" || platform.identify(process.pid).started !== "") return;
+  throw new Failure("host_sandbox", "errand cannot list processes here, so it could not stop an agent.", {
     remedy: REMEDY,
   });
 }

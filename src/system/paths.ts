@@ -82,3 +82,8 @@ export function existingFolder(path: string, role: string): string {
 export function scopeOf(cwd = "."): string {
   return rootOf(realpathSync.native(absolute(cwd)));
 }
+
+/** Where each of some paths leads, without repeats. */
+export function realPaths(paths: readonly string[]): string[] {
+  return [...new Set(paths.flatMap((path) => destinationOf(absolute(path)) ?? []))];
+}

@@ -55,6 +55,15 @@ export async function pending(session: string): Promise<Change[]> {
   );
 }
 
+/** The names, as bytes, that were not applied when the worktree was last recorded. It does not look at the worktree. */
+export async function recordedUnapplied(session: string): Promise<string[]> {
+  const state = worktreeState(session);
+  if (!state || state.base === recordedTip(session)) return [];
+  const file = layout.session(session, "ledger.json");
+  const found = await withTreesOf(file, state, (git) => differences(git, state.base, recordedTip(session)));
+  return found.map(({ name }) => name);
+}
+
 /** Records a worktree as it is now, so that its work needs neither its folder nor the user's objects. */
 export async function recordWorktree(session: string): Promise<void> {
   const state = worktreeState(session);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { Failure } from "../core/failure.ts";
 import type { Change } from "../core/receipt.ts";
+import { isRange } from "../core/review.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
 import { damageOfRun, type RunRecord, readRun, storedReceipt } from "../store/runs.ts";
@@ -31,6 +32,11 @@ export interface Patch {
 /** The run whose work is meant. A review has none of its own, and stands for the run that it reviewed. */
 export function authorOf(record: RunRecord): RunRecord {
   if (!record.reviews) return record;
+  if (isRange(record.reviews.run)) {
+    throw new Failure("usage", `Run ${record.draft.run} is a review of commits, so it has no work of its own.`, {
+      remedy: "`errand runs` lists the other runs.",
+    });
+  }
   const author = readRun(record.reviews.run);
   if (author) return author;
   throw (

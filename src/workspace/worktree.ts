@@ -12,11 +12,13 @@ import { type Repository, repositoryAt } from "../system/repository.ts";
 import { stoppedBy } from "../system/stop-signal.ts";
 import { type ApplyState, writeApplyState } from "./apply-state.ts";
 import { checkout, removeCheckout } from "./checkout.ts";
-import { bringAlong, type Roots, redirect } from "./copies.ts";
 import { identityOf } from "./destination.ts";
 import { keepDifference } from "./keep.ts";
-import { pending, worktreeState, writeTip } from "./live-tree.ts";
+import { noteChecksOutput, pending, recordedTip, recordWorktree, worktreeState, writeTip } from "./live-tree.ts";
 import { type PrivateGitDir, withPrivateGitDir } from "./private-git-dir.ts";
+import { type Preparation, type Prepared, prepare } from "./ready/prepare.ts";
+import { readReadiness, removeDependencies, withDependencies, writeReadiness } from "./ready/readiness.ts";
+import { type Roots, redirect } from "./ready/relocate.ts";
 import { submoduleWork } from "./submodules.ts";
 import { commitOrNothing, decoded, differences, withFilesOnDisk } from "./trees.ts";
 import { imitate, recordUserFiles } from "./user-files.ts";
@@ -30,50 +32,48 @@ export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["wor
 
 export function needsRepository(folder: string): Failure {
   return new Failure("usage", `A worktree needs a git repository, and ${folder} is not in one that git accepts.`, {
-    remedy: "Run `git init` there first, or work in place: leave out -w, or give a chat --no-worktree.",
+    remedy:
+      "Run `git init` there first, or work in place, without a worktree. For that, `errand chat --no-worktree` opens a chat.",
   });
 }
 
 /**
  * Makes a session's worktree if it has none yet, from the user's tree as it is now: staged, unstaged
- * and untracked. `copies` are ignored paths to bring along. Only the session's keeper may call this.
+ * and untracked. Either way it is then ready for work. Only the session's keeper may call this.
  */
-export async function ensureWorktree(session: Session, copies: readonly string[]): Promise<void> {
+export async function ensureWorktree(session: Session, preparation: Preparation): Promise<void> {
   if (!session.worktree) return;
   const { root } = workspaceOf(session);
   if (worktreeState(session.id)) {
-    if (existsSync(root)) return;
+    if (existsSync(root)) return prepareAgain(session, preparation);
     throw new Failure("not_found", `The session's worktree ${root} has been deleted.`, {
       remedy: "Start a new session. `errand apply` still has the work that was recorded.",
     });
   }
-  const repository = await repositoryAt(session.scope);
-  if (!repository) throw needsRepository(session.scope);
+  const repository = await repositoryOf(session);
   // What a killed keeper left half made.
   if (existsSync(root)) await removeCheckout(root, repository);
   replace(layout.session(session.id, "making"), "");
-  try {
-    await makeWorktree(session, repository, copies);
-  } catch (error) {
+  const prepared = await makeWorktree(session, repository, preparation).catch(async (error) => {
     await stoppedBy(undefined, () => removeCheckout(root, repository));
     throw error;
-  }
+  });
   remove(layout.session(session.id, "making"));
+  if (prepared.leftByproducts) await noteChecksOutput(session.id);
 }
 
-async function makeWorktree(session: Session, repository: Repository, copies: readonly string[]): Promise<void> {
+async function makeWorktree(session: Session, repository: Repository, preparation: Preparation): Promise<Prepared> {
   const { path, root } = workspaceOf(session);
   const objects = layout.session(session.id, "objects");
   const { tree, inner } = await recordUserFiles(repository, objects);
-  const roots = { user: session.scope, copy: root };
   await checkout(tree, { repository, folder: root, objects });
   for (const each of inner) await imitate(each, join(root, relative(session.scope, each.root)));
   makeFolder(path);
-  for (const name of copies) await bringAlong(name, roots);
   const base = await withPrivateGitDir({ root, repository, objects }, (git) =>
-    withLinksRedirected(git, repository, tree, roots),
+    withLinksRedirected(git, repository, tree, { from: session.scope, to: root }),
   );
-
+  const prepared = await prepare({ root, tree: base, repository, objects, isFresh: true }, preparation);
+  writeReadiness(session.id, { setup: preparation.setup?.command ?? null, dependencies: prepared.dependencies });
   writeTip(session.id, base);
   writeApplyState(layout.session(session.id, "ledger.json"), {
     version: 1,
@@ -87,6 +87,32 @@ async function makeWorktree(session: Session, repository: Repository, copies: re
     tip: null,
     applied: [],
   });
+  return prepared;
+}
+
+/** Brings back dependencies that were freed, or installs them if the project's set-up is new to this worktree. */
+async function prepareAgain(session: Session, preparation: Preparation): Promise<void> {
+  const { id } = session;
+  const setup = preparation.setup?.command ?? null;
+  if (setup === null && !readReadiness(id)?.dependencies.length) return;
+  await withDependencies(id, async () => {
+    const last = readReadiness(id);
+    if (!last?.freed && (setup === null || setup === last?.setup)) return;
+    // Whatever a killed deletion or set-up left of them.
+    removeDependencies(id);
+    await recordWorktree(id);
+    const [{ root }, objects] = [workspaceOf(session), layout.session(id, "objects")];
+    const target = { root, tree: recordedTip(id), repository: await repositoryOf(session), objects, isFresh: false };
+    // Even one that fails may have left files, which are not the agent's.
+    const { dependencies } = await prepare(target, preparation).finally(() => noteChecksOutput(id));
+    writeReadiness(id, { setup, dependencies });
+  });
+}
+
+async function repositoryOf({ scope }: Session): Promise<Repository> {
+  const repository = await repositoryAt(scope);
+  if (repository) return repository;
+  throw needsRepository(scope);
 }
 
 /** All that would be lost with a session's worktree. */

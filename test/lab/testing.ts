@@ -62,6 +62,11 @@ export function needsRecordings(context) {
 
 export const needsSandbox = (context) => needs(context, process.platform === "darwin" ? "sandbox-exec" : "bwrap");
 
+export function needsConfinement(context) {
+  context.skip(process.platform !== "linux", "needs Linux");
+  needsSandbox(context);
+}
+
 /** Like `needs`, for something that is not a program on PATH. */
 export function needsThat(context, isThere, what) {
   if (!isThere && process.env.CI) throw new Error(`CI must have ${what}`);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { loadProject } from "../../src/config/project.ts";
 import { verdictOf } from "../../src/core/settle.ts";
 import { execute } from "../../src/run/execute.ts";
@@ -9,6 +9,12 @@ import { resolve } from "../../src/run/resolve.ts";
 import { storedReceipt } from "../../src/store/runs.ts";
 import { createSession } from "../../src/store/sessions.ts";
 import { repository, sh } from "../lab/git.ts";
+
+// These tests run the source, which has no bundles to load.
+vi.mock("../../src/shell/load.ts", async () => {
+  const shell = await import("../../src/shell/main.ts");
+  return { shell: () => shell };
+});
 
 async function jobIn(root, request) {
   const project = loadProject(root);

@@ -7,12 +7,14 @@ export interface Pruned {
     warnings?: string[];
 }
 export interface PruneOptions {
-    /** Default: 30 days. */
+    /** Default: 30 days, or none with `applied`. */
     olderThanMs?: number;
     /** Only says what would go. */
     dryRun?: boolean;
     /** Also drops work that has not been applied. */
     force?: boolean;
+    /** Deletes only the idle sessions whose worktrees hold nothing that has not been applied. */
+    applied?: boolean;
 }
 /** Deletes the runs that ended over `olderThanMs` ago, and the idle sessions that then have none. */
 export declare function prune(options?: PruneOptions): Promise<Pruned>;

@@ -69,6 +69,16 @@ export type Happening = {
     status: "passed" | "failed";
     exitCode: number | null;
     log: string;
+    tail?: string;
+} | {
+    type: "setup";
+    command: string;
+    status: "started";
+} | {
+    type: "setup";
+    command: string;
+    status: "passed" | "failed" | "reused";
+    log: string | null;
 }
 /** Failed checks go back to the agent, for the `attempt`th time. */
  | {

@@ -21,9 +21,11 @@ export interface Check {
     command: string;
     exitCode: number | null;
     log: string;
+    /** Present if it failed: its last lines. */
+    tail?: string;
 }
 export interface Review {
-    /** The run whose work was reviewed. */
+    /** The run whose work was reviewed, or a range of commits as `A..B`. */
     of: string;
     /** The git tree that the reviewed diff led to. */
     tree: string;
@@ -89,10 +91,17 @@ export interface Receipt {
     };
     /** Null until the run ends, and if the workspace could not be compared. */
     changes: Change[] | null;
+    /** A refused connection has the tool `network`, and its host and port as `detail`. */
     denied: {
         tool: string;
         detail: string;
     }[];
+    /** Present if the run made its worktree ready with the project's set-up. A result that was `reused` has no log. */
+    setup?: {
+        command: string;
+        status: "passed" | "failed" | "reused";
+        log: string | null;
+    };
     /** The last round of checks. `exitCode` is null for one that was stopped. */
     checks: Check[];
     /** Present if failed checks went back to the agent: how many times. */
@@ -111,6 +120,8 @@ export interface Receipt {
     warnings: string[];
     /** Present while the outcome is `waiting`: the oldest action that needs a decision. */
     approval?: Approval;
+    /** Present while the run has not begun, because this earlier run of its session is still at work. */
+    queuedBehind?: string;
     /** Present for a run on a gateway. */
     gateway?: {
         /** Its address. The gateway's own copy of the receipt leaves this out. */

@@ -9,6 +9,10 @@ export interface RunRequest {
     posture?: Posture;
     /** Under `edit`, a single command that starts with one of these may run. Added to config `allowCommands`. */
     allowCommands?: string[];
+    /** Under `confined`, these may be reached: `example.com`, `*.example.com` or `HOST:PORT`. Added to config `allowHosts`. */
+    allowHosts?: string[];
+    /** Under `confined`, these variables are passed although they hold secrets. Added to config `allowEnv`. */
+    allowEnv?: string[];
     model?: string;
     effort?: string;
     /** The workspace. Default: the current folder. */
@@ -35,6 +39,8 @@ export interface RunRequest {
     sandbox?: boolean;
     /** Shell commands, or names from config `checks`, that errand runs after the turn. The run passes only if they all do. */
     checks?: string[];
+    /** False leaves out the project file's `test`, which is otherwise a check of every run that may edit. */
+    test?: false;
     /** How many times a failed check goes back to the agent. */
     fix?: number;
     /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, parse } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
-import { excessOf, type Permissions, permissionsOf } from "../../core/permissions.ts";
+import { type Excess, excessOf, type Permissions, permissionsOf } from "../../core/permissions.ts";
 import { mention } from "../../core/printable.ts";
 import type { Change } from "../../core/receipt.ts";
 import type { Grant } from "../../run/request.ts";
@@ -81,18 +81,23 @@ export class Bounds implements Grant {
   }
 
   admit(permissions: Permissions, config: Config): void {
-    const excess = excessOf(permissions, this.granted(config));
-    if (excess?.of === "allowCommands")
-      this.requireAutonomy("That session has been allowed commands of its own.", "Start another session.");
-    else if (excess)
-      this.requireAutonomy("An autonomous run is not allowed here.", 'Set posture to "edit" or "readonly".');
+    const excess = this.excessOf(permissions, config);
+    if (excess && "item" in excess) {
+      const what = { allowCommands: "commands", allowHosts: "hosts", allowEnv: "variables" }[excess.of];
+      this.requireAutonomy(`That session has been allowed ${what} of its own.`, "Start another session.");
+    } else if (excess) {
+      this.requireAutonomy(
+        "An autonomous run is not allowed here.",
+        'Set posture to "confined", "edit" or "readonly".',
+      );
+    }
   }
 
-  /** The most that a run may do. Without autonomy, its commands are those that the user's own settings allow. */
-  granted({ allowCommands }: Config): Permissions {
-    return this.autonomous
-      ? permissionsOf("autonomous")
-      : { ...permissionsOf("edit", { allowCommands }), commands: "own" };
+  /** Without autonomy, a run is confined or has only listed commands, and gets no more than the user's settings allow. */
+  excessOf(permissions: Permissions, config: Config): Excess | undefined {
+    if (this.autonomous) return undefined;
+    if (permissions.confined) return excessOf(permissions, permissionsOf("confined", config));
+    return excessOf(permissions, { ...permissionsOf("edit", config), commands: "own" });
   }
 
   requireAutonomy(refusal: string, alternative: string): void {

@@ -14,7 +14,7 @@ export const runParameters = z.strictObject({
   agent: described(phrase, "An id from errand_agents"),
   posture: described(
     z.enum(POSTURES),
-    "edit (default): edits, no commands. supervised: the user approves each. autonomous: only if the user allowed it",
+    "edit: edits, and commands that only look. confined: any command, in a sandbox. supervised: the user approves each",
   ),
   cwd: z.optional(phrase),
   model: REQUEST_FIELDS.model,

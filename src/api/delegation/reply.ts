@@ -38,15 +38,37 @@ export function refusal(error: Problem): Reply {
   return reply({ error: forModel(error) }, true);
 }
 
-const FLAGS: Record<string, string> = { timeout: "timeout_seconds", "add-dir": "add_dirs" };
+/** The flags that the tools have too, and their names there. */
+const PARAMETERS = new Map([
+  ["timeout", "timeout_seconds"],
+  ...["agent", "posture", "model", "effort", "session", "via"].map((name): [string, string] => [name, name]),
+]);
+// A command for the user to type is matched whole, so that the flags in it stay.
+const FLAG = /`errand [^`]*`(?: with --[^.]*)?|(?<![\w-])--([a-z][\w-]*)/g;
 
 /** A problem whose remedy names a tool's parameters in place of the command line's flags. */
 export function forModel(problem: Problem): Problem {
-  const remedy = problem.remedy.replace(
-    /--(timeout|add-dir|agent|posture|model|effort|session|via)(?![\w-])/g,
-    (_, flag) => `\`${FLAGS[flag] ?? flag}\``,
-  );
-  return { ...problem, remedy };
+  return {
+    ...problem,
+    remedy: withParameters(problem.remedy) || "Only the user can change that, on the command line.",
+  };
+}
+
+/** The same for a warning. Its first sentence says what happened, and only the rest is advice. */
+export function adviceForModel(warning: string): string {
+  const [, fact, advice] = /^(Denied: .*?\)?\.) ((?:--allow|With --).*)$/s.exec(warning) ?? [];
+  return advice ? `${fact} ${withParameters(advice)}`.trim() : warning;
+}
+
+/** Drops each sentence that names a flag which the tools lack. */
+function withParameters(advice: string): string {
+  const isUsable = (sentence: string): boolean =>
+    [...sentence.matchAll(FLAG)].every(([, flag]) => !flag || PARAMETERS.has(flag));
+  return advice
+    .split(/(?<=\w\.|`\.) (?=[A-Z`]|--)/)
+    .filter(isUsable)
+    .join(" ")
+    .replace(FLAG, (whole, flag) => (flag ? `\`${PARAMETERS.get(flag)}\`` : whole));
 }
 
 type ReplyOptions = { offset?: number; isError?: boolean; largest?: number };

@@ -1,8 +1,9 @@
 import type { Fields } from "../../core/json.ts";
 import { isOver } from "../../core/outcome.ts";
-import type { Receipt, Review } from "../../core/receipt.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import { findingsOf } from "../../core/review.ts";
 import { readBytes, sizeOf } from "../../system/files.ts";
-import { type Body, bodyOf, forModel, type Reply, reply, replyWith } from "./reply.ts";
+import { adviceForModel, type Body, bodyOf, forModel, type Reply, reply, replyWith } from "./reply.ts";
 
 /** Of an unfinished answer. A model that polls pays for this much each time. */
 const LATEST_WORDS = 400;
@@ -31,7 +32,9 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
     workspace: receipt.workspace,
     changes: receipt.changes,
     denied: some(receipt.denied),
+    setup: receipt.setup,
     checks: some(receipt.checks),
+    queued_behind: receipt.queuedBehind,
     review: review && { of: review.of, verdict: review.verdict, stale: review.stale },
     approval: receipt.approval && {
       id: receipt.approval.id,
@@ -40,7 +43,7 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
     },
     artifacts: some(receipt.artifacts),
     usage: receipt.usage.output === null ? undefined : receipt.usage,
-    warnings: some(receipt.warnings),
+    warnings: some(receipt.warnings.map(adviceForModel)),
     answer_file: answerFile,
     next: wording.next(receipt),
   };
@@ -56,9 +59,4 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
 
 function latestOf(answer: string): string {
   return answer.length > LATEST_WORDS ? `…${answer.slice(-LATEST_WORDS).toWellFormed()}` : answer;
-}
-
-function findingsOf({ verdict, summary, findings }: Review): string {
-  const lines = findings.map(({ file, line, message }) => `${file}${line === null ? "" : `:${line}`}: ${message}`);
-  return [`${verdict}: ${summary}`, ...lines].join("\n");
 }

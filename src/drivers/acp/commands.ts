@@ -21,7 +21,9 @@ export function withInput(update: Fields, agent: unknown): Fields {
 }
 
 /** A call's command line. The protocol does not say how to give it, so it may also be an argv. */
-export function commandIn({ command, args }: Fields): string | undefined {
+export function commandIn({ command, args, env }: Fields): string | undefined {
+  // With variables of the model's choosing, the line does not say what will run.
+  if (Object.keys(env ?? {}).length > 0) return undefined;
   if (!Array.isArray(command) && list(args).length === 0) return text(command);
   const given = [command, list(args)].flat();
   const argv = texts(given);
@@ -29,4 +31,9 @@ export function commandIn({ command, args }: Fields): string | undefined {
   const [program = "", flag = "", script] = argv;
   if (argv.length === 3 && /^(\/(usr\/)?bin\/)?(ba|z)?sh$/.test(program) && /^-l?c$/.test(flag)) return script;
   return argv.map((word) => (/^[\w.,:=/@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+/** Every folder that a call says its command may start in. Each agent has its own name for that, and opencode has three. */
+export function foldersIn(input: Fields): string[] {
+  return texts(Object.entries(input).flatMap(([name, value]) => (/dir|cwd|folder/i.test(name) ? value : [])));
 }

@@ -4,7 +4,7 @@ import { ToolCalls } from "../common.ts";
 import type { Dialogue, Turn, Wire } from "../dialogue.ts";
 import { Rpc, type RpcError } from "../rpc.ts";
 import type { Setup } from "../setup.ts";
-import { withInput } from "./commands.ts";
+import { foldersIn, withInput } from "./commands.ts";
 import { type Category, selectorOf } from "./selectors.ts";
 import { describeCall, merge, previewOf } from "./tools.ts";
 
@@ -235,6 +235,7 @@ export class AcpDialogue implements Dialogue {
       type: "request",
       action,
       preview: previewOf(call),
+      folders: foldersIn(fields(call.rawInput)),
       reply: (allowed) => {
         if (!this.#waiting.delete(reply)) return;
         // Never an "always": it would outlast this run.

@@ -54,7 +54,7 @@ export class AgyDialogue implements Dialogue {
 
   #init(conversation: string | undefined, { model, permission_mode }: Fields): void {
     this.#wire.emit({ type: "agent", conversation, model: text(model) });
-    if (permission_mode === "always-proceed" && this.#setup.edits !== "anywhere") {
+    if (permission_mode === "always-proceed" && this.#setup.commands !== "any") {
       this.#wire.emit({ type: "warning", message: ALWAYS_PROCEED });
     }
   }

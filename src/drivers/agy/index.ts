@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { checkEffort, keychains, option, unsupported } from "../common.ts";
+import { checkEffort, keychains, option, unsupported, within } from "../common.ts";
 import type { Driver } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { AgyDialogue } from "./dialogue.ts";
@@ -10,6 +10,9 @@ import { guarantee, permissionFlags } from "./permissions.ts";
 import { transcripts } from "./transcript.ts";
 
 const OLDEST = "1.1.15";
+const HOSTS = ["daily-cloudcode-pa", "cloudcode-pa", "oauth2", "www", "generativelanguage"]
+  .map((service) => `${service}.googleapis.com`)
+  .concat("lh3.googleusercontent.com");
 
 export const agy: Driver = {
   id: "agy",
@@ -27,6 +30,10 @@ export const agy: Driver = {
   readsHelp: true,
   userSettings: ".gemini/antigravity-cli/settings.json",
   state: (home) => [`${home}/.gemini/`],
+  settings: (home) => within(`${home}/.gemini`, "antigravity-cli/settings.json config/ settings.json GEMINI.md"),
+  blankSettings: (home) => ({ [`${home}/.gemini/antigravity-cli/settings.json`]: "{}\n" }),
+  provider: () => ({ hosts: HOSTS, variables: ["GEMINI_API_KEY"] }),
+  cannotAsk: true,
   login: { stores: (home) => [keychains(home)], status: "models" },
   guarantee,
   media: "by path",

@@ -46,7 +46,7 @@ export const guarantee: Guarantor = ({ edits }, help) => {
 /** The flags that give a posture, and warnings where they hold less than the posture says. */
 export function permissionFlags(setup: Settings): { flags: string[]; warnings: string[] } {
   const { edits, allowCommands, userSettings } = setup;
-  if (edits === "anywhere") {
+  if (setup.commands === "any") {
     const escapable = "An autonomous agy may approve leaving its own sandbox, so that does not confine it.";
     return { flags: ["--dangerously-skip-permissions"], warnings: setup.agentSandbox ? [escapable] : [] };
   }

@@ -18,6 +18,15 @@ const ASKING = [
   ...["--settings", JSON.stringify({ permissions: { ask: ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell"] } })],
 ];
 
+/** For a readonly run that may look. */
+export const LOOKING = [
+  ...USER_SETTINGS_ONLY,
+  "--strict-mcp-config",
+  ...["--permission-mode", "manual"],
+  ...["--tools", "Read,Grep,Glob,Bash"],
+  ...["--settings", JSON.stringify({ disableAllHooks: true, permissions: { ask: ["Bash"] } })],
+];
+
 export const FLAGS: Record<Permissions["edits"], string[]> = {
   none: [
     ...USER_SETTINGS_ONLY,

@@ -1,14 +1,16 @@
 import { records, text, texts } from "../../core/json.ts";
-import { checkEffort, enforcing, option, refuseAgentSandbox, UNRESTRICTED } from "../common.ts";
+import { checkEffort, enforcing, option, refuseAgentSandbox, UNRESTRICTED, within } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { ClaudeDialogue } from "./dialogue.ts";
-import { EFFORTS, FLAGS, STREAM } from "./flags.ts";
+import { EFFORTS, FLAGS, LOOKING, STREAM } from "./flags.ts";
 import { interactive } from "./interactive.ts";
 import { configFolder, greetingIn, HANDSHAKE, login } from "./login.ts";
+import { provider } from "./provider.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
+const SETTINGS = "settings.json CLAUDE.md agents/ commands/ hooks/ plugins/ rules/ skills/ local output-styles";
 const OWN_RULES = "Your own hooks, and MCP tools that your settings allow, still run.";
 
 export const claude: Driver = {
@@ -23,11 +25,15 @@ export const claude: Driver = {
     fate: "claude reads that only in an autonomous run, since it can start programs.",
   },
   state: (home, env) => [`${configFolder(home, env)}/`, `${home}/.claude.json`],
+  settings: (home, env) => within(configFolder(home, env), SETTINGS),
+  blankSettings: (home, env) => ({ [`${configFolder(home, env)}/settings.json`]: "{}\n" }),
+  sharedScripts: (home, env) => within(configFolder(home, env), "shell-snapshots session-env"),
+  provider,
   login,
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({
-    none: "Has only its read and search tools; hooks and MCP servers are off.",
+    none: "Has no tool that edits; hooks and MCP servers are off.",
     ask: `Asks before each edit and command. ${OWN_RULES}`,
     workspace: `Asks errand before each edit and command. ${OWN_RULES}`,
     anywhere: `${UNRESTRICTED.summary} claude itself refuses this as root.`,
@@ -41,17 +47,19 @@ export const claude: Driver = {
   models: { ...HANDSHAKE, parse: parseModels },
 };
 
-function launch({ edits, cwd, addDirs, model, effort, conversation, agentSandbox }: Setup): Launch {
+function launch(setup: Setup): Launch {
+  const { edits, looks, confined, cwd, addDirs, model, effort, conversation, agentSandbox } = setup;
   checkEffort("claude", effort, EFFORTS);
   refuseAgentSandbox("claude", agentSandbox);
   // Without project settings, CLAUDE.md is read only from an added folder, and only when asked for.
   const keepsInstructions = edits !== "anywhere";
+  const flags = edits === "none" && looks ? LOOKING : FLAGS[edits];
   return {
     args: [
       ...STREAM,
       "--include-partial-messages",
       ...["--permission-prompt-tool", "stdio"],
-      ...FLAGS[edits],
+      ...flags,
       ...(keepsInstructions ? [cwd, ...addDirs] : addDirs).flatMap((dir) => ["--add-dir", dir]),
       ...option("--model", model),
       ...option("--effort", effort),
@@ -60,9 +68,12 @@ function launch({ edits, cwd, addDirs, model, effort, conversation, agentSandbox
     env: {
       // A background task reports after the turn's end, when nobody is listening.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      // A look is judged by the folder that it starts in, so a `cd` must not outlast its command.
+      ...(looks && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
+      ...(confined && { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
       ...(keepsInstructions && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }),
     },
-    flags: FLAGS[edits],
+    flags,
   };
 }
 

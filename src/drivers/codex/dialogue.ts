@@ -190,6 +190,7 @@ export class CodexDialogue implements Dialogue {
         type: "request",
         action,
         preview: this.#previews.get(id),
+        folders: texts([params.cwd]),
         reply: (allowed) => {
           if (!allowed) this.#tools.refused(id);
           reply(answer(allowed));

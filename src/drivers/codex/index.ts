@@ -1,11 +1,12 @@
 import { fields, parseJson, records, text } from "../../core/json.ts";
-import { checkEffort, enforcing, IMAGES } from "../common.ts";
+import { checkEffort, enforcing, IMAGES, within } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { CodexDialogue } from "./dialogue.ts";
 import { interactive } from "./interactive.ts";
 import { homeFolder, login } from "./login.ts";
 import { EFFORTS, policyOf, temporaryFolder } from "./policy.ts";
+import { provider } from "./provider.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
@@ -25,7 +26,17 @@ export const codex: Driver = {
   install: "Install or update it with `npm install -g @openai/codex`.",
   signIn: "Run `codex login`, or check the API key of its provider.",
   state: (home, env) => [`${homeFolder(home, env)}/`],
+  settings: (home, env) =>
+    within(homeFolder(home, env), "config.toml hooks.json AGENTS.md .env rules/ prompts packages"),
+  blankSettings: (home, env) => ({
+    [`${homeFolder(home, env)}/config.toml`]: "",
+    [`${homeFolder(home, env)}/.env`]: "",
+  }),
+  sharedScripts: (home, env) => within(homeFolder(home, env), "shell_snapshots tmp"),
+  provider,
   login,
+  hasSandbox: true,
+  needsClosedSchema: true,
   isolatesCommands: true,
   guarantee: enforcing(SUMMARIES, ["none", "workspace"]),
   media: IMAGES,
@@ -41,7 +52,8 @@ function launch(setup: Setup): Launch {
   checkEffort("codex", setup.effort, EFFORTS);
   const { approvalPolicy, sandboxPolicy } = policyOf(setup);
   return {
-    args: ["app-server"],
+    // Each refusal of its calls home would be listed.
+    args: ["app-server", ...(setup.confined ? ["-c", "analytics.enabled=false", "-c", "features.plugins=false"] : [])],
     // Its sandbox can grant only a folder that exists.
     files: { [`${temporaryFolder(setup.scratch)}/.keep`]: "" },
     flags: [`approvalPolicy=${approvalPolicy}`, `sandbox=${sandboxPolicy.type}`],

@@ -1,4 +1,4 @@
-import { checkEffort, enforcing, option } from "../common.ts";
+import { checkEffort, enforcing, option, unsupported } from "../common.ts";
 import type { ChatLaunch, ChatSetup, Interactive } from "../interactive.ts";
 import { EFFORTS } from "./policy.ts";
 
@@ -43,7 +43,11 @@ function launch(setup: ChatSetup): ChatLaunch {
   };
 }
 
-function flagsOf({ edits, agentSandbox }: ChatSetup): string[] {
+function flagsOf({ edits, agentSandbox, cannotNest }: ChatSetup): string[] {
+  if (cannotNest && (edits !== "anywhere" || agentSandbox)) {
+    const message = "In its own interface codex needs its own sandbox, which cannot start inside errand's here.";
+    throw unsupported(message, "Leave out --sandbox.");
+  }
   const workspaceWrite = [
     ...["--sandbox", "workspace-write"],
     // The shared temporary folders lie outside the workspace.

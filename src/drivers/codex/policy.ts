@@ -1,3 +1,4 @@
+import { unsupported } from "../common.ts";
 import type { Setup } from "../setup.ts";
 
 export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
@@ -8,7 +9,14 @@ export interface CodexPolicy {
 }
 
 /** A posture in codex's terms. */
-export function policyOf({ edits, addDirs, scratch, agentSandbox }: Setup): CodexPolicy {
+export function policyOf({ edits, commands, addDirs, scratch, agentSandbox, cannotNest }: Setup): CodexPolicy {
+  if (cannotNest) {
+    if (agentSandbox)
+      throw unsupported("codex cannot start its own sandbox inside errand's here.", "Leave out --agent-sandbox.");
+    // Without a sandbox of its own, it must ask about each command, as the other agents do.
+    const sandboxPolicy = { type: "externalSandbox", networkAccess: "enabled" };
+    return { approvalPolicy: commands === "any" ? "never" : "untrusted", sandboxPolicy };
+  }
   const readOnly = { type: "readOnly", networkAccess: false };
   const workspaceWrite = {
     type: "workspaceWrite",

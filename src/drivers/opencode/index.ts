@@ -1,17 +1,20 @@
 import { fields, text } from "../../core/json.ts";
 import { AcpDialogue, type Quirks } from "../acp/dialogue.ts";
-import { enforcing, IMAGES, refuseAgentSandbox } from "../common.ts";
+import { enforcing, IMAGES, refuseAgentSandbox, within } from "../common.ts";
 import type { Dialogue, Wire } from "../dialogue.ts";
 import type { Driver } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { interactive } from "./interactive.ts";
 import { rulesOf } from "./permissions.ts";
+import { foldersOf, provider } from "./provider.ts";
 import { BRIEF_INSTALL, queryVariables } from "./registry.ts";
 import { REPORT, REPORTER, readReport } from "./reporter.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
 const OWN_CODE = "Your MCP servers still start, and so do plugins, a repository's too.";
+
+const DOWNLOADS = ["MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD"];
 
 const QUIRKS: Quirks = {
   mode: "errand",
@@ -34,19 +37,24 @@ export const opencode: Driver = {
     files: ["opencode.json", "opencode.jsonc", ".opencode"],
     fate: "opencode takes settings from that only in an autonomous run, but loads any plugin there under every posture.",
   },
-  state: (home, env) =>
-    [
-      env.XDG_DATA_HOME || `${home}/.local/share`,
-      env.XDG_STATE_HOME || `${home}/.local/state`,
-      env.XDG_CACHE_HOME || `${home}/.cache`,
-      env.XDG_CONFIG_HOME || `${home}/.config`,
-    ].map((folder) => `${folder}/opencode/`),
+  state: (home, env) => Object.values(foldersOf(home, env)).map((folder) => `${folder}/`),
+  // Its cache holds the programs and packages that it has downloaded.
+  settings: (home, env) => [
+    `${foldersOf(home, env).config}/`,
+    ...within(foldersOf(home, env).cache, "bin/ packages/ models.json"),
+  ],
+  // It would stop if it could not write this.
+  blankSettings: (home, env) => ({
+    [`${foldersOf(home, env).config}/.gitignore`]:
+      "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n",
+  }),
+  provider,
   // It has models that need no login, so it is never signed out.
-  login: { file: (home, env) => `${env.XDG_DATA_HOME || `${home}/.local/share`}/opencode/auth.json` },
+  login: { file: (home, env) => `${foldersOf(home, env).data}/auth.json` },
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({
-    none: `Has only its read and search tools. ${OWN_CODE}`,
+    none: `Has no tool that edits. ${OWN_CODE}`,
     ask: `Asks before every tool but reading; subagents are off. ${OWN_CODE}`,
     workspace: `Asks errand before every tool but reading; subagents are off. ${OWN_CODE}`,
   }),
@@ -87,6 +95,8 @@ function launch(setup: Setup): Launch {
       OPENCODE_SERVER_PASSWORD: nonce,
       // A repository's config can start MCP servers and formatters, and outrank these permissions.
       ...(restricted && { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }),
+      // Each refusal of these would be listed.
+      ...(setup.confined && Object.fromEntries(DOWNLOADS.map((what) => [`OPENCODE_DISABLE_${what}`, "1"]))),
     },
     files: { [reporter]: REPORTER },
     flags: [`permission=${JSON.stringify(permission)}`],

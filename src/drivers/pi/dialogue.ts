@@ -98,7 +98,9 @@ export class PiDialogue implements Dialogue {
         this.#tools.start(id, describe(record.toolName, record.args));
         break;
       case "tool_execution_end": {
-        const removed = this.#setup.edits === "none" && this.#tools.get(id)?.kind !== "read";
+        const { edits, looks } = this.#setup;
+        const kind = this.#tools.get(id)?.kind;
+        const removed = edits === "none" && kind !== "read" && !(looks && kind === "command");
         this.#tools.finish(id, !record.isError ? "done" : removed ? "denied" : "failed");
         break;
       }

@@ -1,13 +1,15 @@
-import { checkEffort, enforcing, IMAGES, option, refuseAgentSandbox } from "../common.ts";
+import { checkEffort, enforcing, IMAGES, option, refuseAgentSandbox, within } from "../common.ts";
 import type { Driver, Model } from "../driver.ts";
 import type { Launch, Setup } from "../setup.ts";
 import { PiDialogue } from "./dialogue.ts";
 import { EFFORTS, flagsOf } from "./flags.ts";
 import { GATE } from "./gate.ts";
 import { interactive } from "./interactive.ts";
+import { agentFolder, provider } from "./provider.ts";
 import { sealing } from "./sealing.ts";
 import { transcripts } from "./transcript.ts";
 
+const SETTINGS = "settings.json models.json mcp.json extensions/ skills/ bin/ npm git AGENTS.md SYSTEM.md";
 const OWN_CODE = "Your own pi extensions still load.";
 
 export const pi: Driver = {
@@ -20,15 +22,22 @@ export const pi: Driver = {
   // The first with --no-mcp. Much older ones never say that a turn has settled.
   oldest: "1.0.4",
   state: (home, env) => [`${env.PI_CODING_AGENT_DIR || `${home}/.pi`}/`],
+  settings: (home, env) => within(agentFolder(home, env), SETTINGS),
+  blankSettings: (home, env) => ({
+    [`${agentFolder(home, env)}/settings.json`]: "{}\n",
+    [`${agentFolder(home, env)}/models.json`]: '{ "providers": {} }\n',
+    [`${agentFolder(home, env)}/mcp.json`]: '{ "mcpServers": {} }\n',
+  }),
+  provider,
   login: {
-    file: (home, env) => `${env.PI_CODING_AGENT_DIR || `${home}/.pi/agent`}/auth.json`,
+    file: (home, env) => `${agentFolder(home, env)}/auth.json`,
     lock: (_, target) => `${target}.lock`,
     status: "models",
   },
   isolatesCommands: true,
   asksBeforeActing: true,
   guarantee: enforcing({
-    none: `Has only its read and search tools; MCP servers are off. ${OWN_CODE}`,
+    none: `Has no tool that edits; MCP servers are off. ${OWN_CODE}`,
     ask: `An extension from errand asks before every tool but reading. ${OWN_CODE}`,
     workspace: `An extension asks errand before every tool but reading. ${OWN_CODE}`,
   }),
@@ -41,11 +50,11 @@ export const pi: Driver = {
   models: { args: ["--list-models"], parse: parseModels },
 };
 
-function launch({ edits, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
+function launch({ edits, looks, confined, scratch, model, effort, conversation, agentSandbox }: Setup): Launch {
   checkEffort("pi", effort, EFFORTS);
   refuseAgentSandbox("pi", agentSandbox);
   const gate = `${scratch}/gate.mjs`;
-  const flags = flagsOf(edits, gate);
+  const flags = flagsOf(edits, gate, looks);
   return {
     args: [
       "--mode",
@@ -55,6 +64,8 @@ function launch({ edits, scratch, model, effort, conversation, agentSandbox }: S
       ...option("--thinking", effort),
       ...option("--session", conversation),
     ],
+    // It would look for updates and tools, and each refusal would be listed.
+    env: confined ? { PI_OFFLINE: "1" } : {},
     files: flags.includes(gate) ? { [gate]: GATE } : {},
     flags,
   };

@@ -37,7 +37,7 @@ export async function askGateway(
     session,
     agent: { id: agent.slug },
     deadline: deadlineOf(request),
-    warnings: request.context ? ["Context is not sent to a gateway."] : [],
+    warnings: [...(request.warnings ?? []), ...(request.context ? ["Context is not sent to a gateway."] : [])],
     env: process.env,
     keys: { GATEWAY_TOKEN: access.token },
   };
@@ -112,7 +112,8 @@ function sessionFor(
   );
 }
 
-function unhonouredIn({ posture, ...request }: RunRequest): string | undefined {
+function unhonouredIn({ posture, piped, ...request }: FullRequest): string | undefined {
+  if (piped !== undefined) return '"attachments"';
   if (posture && posture !== "readonly") return `the posture ${posture}`;
   const [name] =
     Object.entries(request).find(

@@ -1,19 +1,24 @@
 import { join } from "node:path";
-import { findAgent, knownAgents, locate } from "../../config/agents.ts";
+import { type Agent, findAgent, knownAgents, locate } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
-import { REVIEW_SCHEMA } from "../../core/review.ts";
+import type { Review } from "../../core/receipt.ts";
+import { findingsOf, reviewSchema } from "../../core/review.ts";
+import { DRIVERS } from "../../drivers/index.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
 import { type RunRecord, storedReceipt } from "../../store/runs.ts";
-import { runsOf } from "../../store/sessions.ts";
+import { lastChecksOf, runsOf } from "../../store/sessions.ts";
 import { readText, replace } from "../../system/files.ts";
+import { newId } from "../../system/ids.ts";
 import { patchOf, type Work } from "../../workspace/work.ts";
+import type { Range } from "./range.ts";
 import { reviewPrompt } from "./reviews.ts";
 
 /** A longer diff goes as a file, which the reviewer can read in parts. Agents refuse a message of a megabyte. */
 const LONGEST_INLINE = 200_000;
 const DIFF_NAME = "change.diff";
+const IN_PLACE = "The workspace has it in place, and you may read any file for context.";
 
 /** The request for a review of a run's work, in a fresh, read-only conversation. */
 export async function reviewRequest(
@@ -32,31 +37,83 @@ export async function reviewRequest(
   const runs = workspace.worktree ? runsOf(session) : [run];
   const tasks = runs.flatMap((id) => readText(layout.run(id, "prompt")) || []);
   const checks = storedReceipt(runs.at(-1) ?? run)?.checks ?? [];
-  const isLong = diff.patch.length > LONGEST_INLINE;
-  const file = join(layout.run(run, "snapshot"), `${diff.tip}.diff`);
-  if (isLong) replace(file, diff.patch);
+  const { patch, files } = delivered(diff.patch, join(layout.run(run, "snapshot"), `${diff.tip}.diff`));
   return {
-    ...(reviewer === undefined ? otherAgent(author.id, config) : { agent: reviewer }),
-    prompt: reviewPrompt(tasks, isLong ? `It is attached, as ${DIFF_NAME}.` : diff.patch.toString(), checks),
-    files: isLong ? [{ path: file, name: DIFF_NAME }] : undefined,
-    posture: "readonly",
+    ...reviewerOf(reviewer, author.id, config),
+    prompt: reviewPrompt(`Review a change that another agent made. ${IN_PLACE}`, tasks, patch, checks),
+    files,
     cwd: workspace.root,
-    schema: REVIEW_SCHEMA,
     reviews: { run, tree: diff.tip },
   };
 }
 
-function otherAgent(author: string, config: Config): { agent: string; warnings: string[] } {
+/** The same for some commits of the repository in `root`, whose messages stand for the task. */
+export function rangeReviewRequest(
+  range: Range,
+  root: string,
+  reviewer: string | undefined,
+  config: Config,
+): FullRequest {
+  const where = range.isCheckedOut
+    ? IN_PLACE
+    : `The workspace holds another commit. If you can run commands, \`git show ${range.tip}:PATH\` gives a file as this change leaves it.`;
+  const { patch, files } = delivered(range.patch, join(layout.temporary(newId()), DIFF_NAME));
+  return {
+    ...reviewerOf(reviewer, undefined, config),
+    prompt: reviewPrompt(
+      `Review some commits, whose messages say what their task was. ${where}`,
+      range.messages,
+      patch,
+      [],
+    ),
+    files,
+    cwd: root,
+    reviews: { run: range.name, tree: range.tree },
+  };
+}
+
+/** The follow-up that gives a review's findings to the author, under the checks that its work had. */
+export function fixRequest(review: Review, { draft: { session } }: RunRecord): FullRequest {
+  return {
+    session,
+    prompt: `A reviewer has read your change, and asks for more.\n\n<review>\n${findingsOf(review)}\n</review>\n\nPut right each finding that is true. If one is mistaken, say why.`,
+    checks: lastChecksOf(session).map(({ command }) => command),
+  };
+}
+
+function delivered(patch: Buffer, file: string): { patch: string; files?: FullRequest["files"] } {
+  if (patch.length <= LONGEST_INLINE) return { patch: patch.toString() };
+  replace(file, patch);
+  return { patch: `It is attached, as ${DIFF_NAME}.`, files: [{ path: file, name: DIFF_NAME }] };
+}
+
+function reviewerOf(
+  named: string | undefined,
+  author: string | undefined,
+  config: Config,
+): Omit<FullRequest, "prompt"> {
+  const { agent, warnings } = named === undefined ? pickReviewer(author, config) : { agent: named, warnings: [] };
+  const driver = knownAgents(config).find(({ id }) => id === agent)?.driver;
+  return { agent, warnings, posture: "readonly", schema: reviewSchema(driver && DRIVERS[driver].needsClosedSchema) };
+}
+
+function pickReviewer(author: string | undefined, config: Config): { agent: string | undefined; warnings: string[] } {
   const agents = knownAgents(config);
   const driver = agents.find(({ id }) => id === author)?.driver;
   const preferred = config.agent === undefined ? [] : [findAgent(config.agent, config)];
-  const other = [...preferred, ...agents].find(
-    (agent) => agent.id !== author && (agent.driver !== driver || driver === "acp") && locate(agent, process.env),
-  );
-  return other
-    ? { agent: other.id, warnings: [`No reviewer was named, so ${other.id} reviews what ${author} wrote.`] }
-    : {
-        agent: author,
-        warnings: [`No other agent is installed, so ${author} reviews its own work, in a fresh conversation.`],
-      };
+  const installed = [...preferred, ...agents].filter((agent) => locate(agent, process.env));
+  // Google's terms restrict the use of agy by other programs, so even the author comes before it.
+  const unrestricted = installed.filter((agent) => agent.driver !== "agy");
+  const isOther = (agent: Agent): boolean => agent.id !== author && (agent.driver !== driver || driver === "acp");
+  const other = (unrestricted.length > 0 ? unrestricted : installed).find(isOther);
+  if (other)
+    return {
+      agent: other.id,
+      warnings: [`No reviewer was named, so ${other.id} reviews ${author ? `what ${author} wrote` : "this"}.`],
+    };
+  const besides = unrestricted.length < installed.length && driver !== "agy" ? " but agy" : "";
+  const warnings = author
+    ? [`No other agent${besides} is installed, so ${author} reviews its own work, in a fresh conversation.`]
+    : [];
+  return { agent: author, warnings };
 }

@@ -58,7 +58,7 @@ export function stage(
   launch: Pick<Launch, "files" | "env">,
 ): { wrapper: Wrapper; env: Record<string, string> } {
   for (const [path, content] of Object.entries(launch.files ?? {})) replace(path, content);
-  const wrapper = confine(spec.sandboxPolicy, scratch);
+  const wrapper = confine(spec.sandboxPolicy, scratch, spec.env);
   const env = {
     ...spec.env,
     ...launch.env,

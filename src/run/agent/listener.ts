@@ -96,6 +96,10 @@ export class TurnListener implements Listener {
     }
   }
 
+  refused(host: string): void {
+    this.#job.recorder.refused(host);
+  }
+
   #advanced(): void {
     this.retrying = undefined;
     this.#refusals = 0;
@@ -135,7 +139,7 @@ export class TurnListener implements Listener {
     this.#job.stop({
       code: "budget",
       message: `The run used ${spent} tokens, past its budget of ${maxTokens}.`,
-      remedy: "Continue the session with a larger --max-tokens.",
+      remedy: "Continue the session. A larger --max-tokens gives it more room.",
       resetsAt: null,
     });
   }

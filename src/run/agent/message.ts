@@ -40,6 +40,8 @@ export function prepareTurn(spec: RunSpec, scratch: string): { turn: Turn; inbox
   const briefing: Briefing = {
     permissions: spec.permissions,
     confinesCommands: spec.guarantee.confinesCommands ?? false,
+    looks: spec.looks,
+    checks: spec.checks,
     attended: spec.attended ?? false,
     instructions,
     addDirs: spec.session.habits.addDirs,

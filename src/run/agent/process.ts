@@ -22,6 +22,7 @@ const LONGEST_STDERR_LINE = 16_384;
 export interface Listener {
   raw(stream: "stdout" | "stderr", piece: string): void;
   signal(signal: Signal): void;
+  refused(host: string): void;
 }
 
 /** One running agent: its process tree, and the dialogue with it. */
@@ -56,7 +57,8 @@ export class AgentProcess {
 
     const [program = "", ...args] = [...wrapper.argv, ...this.command];
     this.sandbox = wrapper.argv.length > 0 ? wrapper.argv : undefined;
-    this.#child = platform.spawn(program, args, { cwd, env });
+    this.#child = platform.spawn(program, args, { cwd, env, hasChannel: Boolean(wrapper.connect) });
+    wrapper.connect?.(this.#child, (host) => this.listener?.refused(host));
     const root =
       this.#child.pid === undefined ? undefined : { ...platform.identify(this.#child.pid), wraps: wrapper.wraps };
     replace(layout.keeper(session, keeper, "agent.json"), JSON.stringify({ version: 1, root }));

@@ -1,5 +1,6 @@
 import type { Problem } from "../../core/failure.ts";
 import type { Exit } from "../../core/receipt.ts";
+import { reviewSchema } from "../../core/review.ts";
 import { settle } from "../../core/settle.ts";
 import type { Driver } from "../../drivers/driver.ts";
 import { DRIVERS } from "../../drivers/index.ts";
@@ -38,7 +39,7 @@ export function settleTurn(
   const { structured, mismatch } = structuredAnswer(job, listener, () => recorder.closingMessage(stated()));
   const verdict = settle({
     permissions: spec.permissions,
-    confinesCommands: spec.guarantee.confinesCommands ?? false,
+    confinesCommands: spec.guarantee.confinesCommands || spec.looks,
     stop: job.reason,
     problems: listener.problems,
     retrying: listener.retrying,
@@ -62,7 +63,7 @@ function structuredAnswer(
   { end, expand }: TurnListener,
   closingMessage: () => Iterable<string>,
 ): { structured: unknown; mismatch: string | null | undefined } {
-  const { schema } = spec;
+  const schema = spec.reviews ? reviewSchema() : spec.schema;
   const { structuredOnly }: Driver = DRIVERS[spec.agent.driver];
   if (!schema || !end) return { structured: null, mismatch: undefined };
   let value: unknown = end.structured ?? undefined;

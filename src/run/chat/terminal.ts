@@ -37,7 +37,8 @@ export async function runInForeground(job: Job): Promise<Exit | null> {
   const restoreTerminal = platform.saveTerminal();
   const command = [program.path, ...spec.agent.args, ...launch.args];
   const [file = "", ...args] = [...wrapper.argv, ...command, ...openingOf(spec)];
-  const child = platform.foreground(file, args, { cwd: workspace.path, env });
+  const child = platform.foreground(file, args, { cwd: workspace.path, env, hasChannel: Boolean(wrapper.connect) });
+  wrapper.connect?.(child, (host) => job.recorder.refused(host));
   if (child.pid === undefined) {
     const [error] = await once(child, "error");
     throw new Failure("not_installed", `${program.path} cannot be started in ${workspace.path}: ${messageOf(error)}`, {

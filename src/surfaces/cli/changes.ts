@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
-import { Failure } from "../../core/failure.ts";
 import { spelledOut } from "../../core/printable.ts";
+import { confirm } from "./confirm.ts";
 import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";
-import { isYes, type Style, type Terminal } from "./terminal.ts";
+import type { Style, Terminal } from "./terminal.ts";
 
 const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "dim", d: "bold" };
 
@@ -48,19 +47,9 @@ export async function undoCommand(
   if (inPlace && !yes && changes.length > 0) {
     terminal.err.line(`Run ${run} worked in your own tree, so these changes may include yours:`);
     printChanges(terminal.err, changes);
-    await confirm(terminal, "Undo them all?");
+    await confirm(terminal, "Undo them all?", "`errand diff` shows what would be undone.");
   }
   print(terminal, await undo(run), json, "Undone in", "There is nothing to undo.");
-}
-
-async function confirm({ input, err, isInteractive }: Terminal, question: string): Promise<void> {
-  if (!isInteractive)
-    throw new Failure("no_terminal", "This needs a yes.", { remedy: "Run it on a terminal, or add --yes." });
-  err.write(`${question} [y/N] `);
-  const [answer] = await Promise.race([once(input, "data"), once(input, "end")]);
-  input.pause();
-  if (isYes(answer)) return;
-  throw new Failure("cancelled", "Nothing was changed.", { remedy: "`errand diff` shows what would be undone." });
 }
 
 function print({ out }: Terminal, result: Transferred, json: boolean | undefined, done: string, nothing: string): void {

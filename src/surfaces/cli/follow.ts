@@ -30,6 +30,21 @@ export interface FollowOptions extends Reporting {
 
 /** Follows a run until it ends or this process must leave, prints its result, and returns the exit code. */
 export async function followRun(terminal: Terminal, handle: RunHandle, options: FollowOptions): Promise<number> {
+  const { receipt, shown } = await watchRun(terminal, handle, options);
+  await report(terminal, receipt, options, shown);
+  return exitCodeOf(receipt, options.signals);
+}
+
+export function exitCodeOf({ outcome }: Receipt, signals: Signals): number {
+  return signals.interrupted.aborted && !isOver(outcome) ? EXIT_CODES.cancelled : EXIT_CODES[outcome];
+}
+
+/** Shows a run as it goes, and returns its receipt, and whether its text is on the screen already. */
+export async function watchRun(
+  terminal: Terminal,
+  handle: RunHandle,
+  options: FollowOptions,
+): Promise<{ receipt: Receipt; shown: boolean }> {
   const { signals, owns, timeoutMs, json, events, quiet } = options;
   const { startedAt, outcome } = await handle.receipt();
   const isLive = terminal.err.isTerminal && !quiet && (owns || !isOver(outcome));
@@ -56,9 +71,7 @@ export async function followRun(terminal: Terminal, handle: RunHandle, options: 
   approver.close();
   view?.close();
 
-  const receipt = await handle.receipt();
-  await report(terminal, receipt, options, showsText);
-  return signals.interrupted.aborted && !isOver(receipt.outcome) ? EXIT_CODES.cancelled : EXIT_CODES[receipt.outcome];
+  return { receipt: await handle.receipt(), shown: showsText };
 }
 
 /** Prints a receipt as a command's result. `shown` says that its text is on the screen already. */

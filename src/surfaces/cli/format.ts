@@ -35,8 +35,3 @@ export function usageOf({ input, cached, output, costUsd }: Usage): string {
   const cost = costUsd ? dollars(costUsd) : "";
   return [parts.length > 0 ? `tokens: ${parts.join(", ")}` : "", cost].filter(Boolean).join(" · ");
 }
-
-/** As a POSIX shell takes it. */
-export function quoted(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

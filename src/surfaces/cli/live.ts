@@ -45,6 +45,10 @@ export class LiveView {
           `${event.status === "passed" ? "✓" : "✗"} ${event.command}`,
           event.status === "passed" ? "green" : "red",
         );
+    } else if (event.type === "setup") {
+      this.#activity = event.status === "started" ? `setting up: ${event.command}` : "starting";
+      if (event.status === "passed" || event.status === "reused")
+        this.note(`✓ ${event.command}${event.status === "reused" ? " (reused)" : ""}`, "green");
     } else if (event.type === "fix") {
       this.note(`↻ sending the failure back (${event.attempt})`, "yellow");
     } else if (event.type === "retry") {

@@ -3,7 +3,7 @@ import { parseDuration } from "../../core/duration.ts";
 
 // The options that several commands share.
 
-export const RUN = "a run's id, a unique start of it, or `last`";
+export const RUN = "a run's id or a unique start of it, a session's name, or `last`";
 
 export interface Json {
   json?: boolean | undefined;

@@ -15,6 +15,7 @@ const POSTURES: Choice<Posture>[] = [
   { value: "supervised", label: "supervised", hint: "asks before edits and commands" },
   { value: "readonly", label: "readonly", hint: "changes nothing" },
   { value: "edit", label: "edit", hint: "edits the workspace freely" },
+  { value: "confined", label: "confined", hint: "runs anything, away from your secrets and the network" },
   { value: "autonomous", label: "autonomous", hint: "can do anything you can" },
 ];
 

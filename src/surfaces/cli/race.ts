@@ -4,7 +4,7 @@ import type { Receipt } from "../../core/receipt.ts";
 import { finishRace, type RaceRequest } from "../../features/race/race.ts";
 import { counted, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
-import { readPrompt } from "./prompt.ts";
+import { readInput } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import { type Row, styled, type Terminal } from "./terminal.ts";
 
@@ -18,7 +18,7 @@ export async function raceCommand(
 ): Promise<number> {
   const { out, err } = terminal;
   const { agent: agents = [], first = false, json, file, ...fields } = options;
-  const request = { ...fields, agents, prompt: await readPrompt(terminal, prompt, file, fields) };
+  const request = { ...fields, agents, ...(await readInput(terminal, prompt, file, fields)) };
   const signals = new Signals();
   const handles = await startRace(request, { signal: signals.interrupted });
   for (const [index, { id }] of handles.entries())

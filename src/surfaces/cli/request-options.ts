@@ -24,11 +24,14 @@ const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, he
   "Permissions:": {
     posture: ["--posture <posture>", "what the agent may do (default: config `posture`, else edit)", POSTURES],
     allowCommands: ["--allow-command <start>", "under edit, a command that starts so may run; repeatable", collect],
+    allowHosts: ["--allow-host <host>", "under confined, this may be reached; repeatable", collect],
+    allowEnv: ["--allow-env <name>", "under confined, pass this secret variable; repeatable", collect],
     sandbox: ["--sandbox", "the OS confines writes to the workspace"],
     agentSandbox: ["--agent-sandbox", "turn on the agent's own sandbox for commands"],
   },
   "Checks:": {
     checks: ["--check <command>", "run this afterwards, and fail unless it passes; repeatable", collect],
+    test: ["--no-test", "leave out the test in .errand.json"],
     fix: ["--fix <n>", "send failed checks back to the agent, up to this many times", count],
     schema: ["--schema <file>", "a JSON Schema that the answer must pass"],
   },
@@ -38,7 +41,7 @@ const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, he
     maxTokens: ["--max-tokens <n>", "stop past this many input and output tokens", wholeNumber],
   },
   "Prompt:": {
-    attachments: ["--attach <file>", "a file to send along, such as text or an image; repeatable", collect],
+    attachments: ["--attach <file>", "a text or an image to send along, or - for piped input; repeatable", collect],
   },
 };
 
@@ -47,7 +50,7 @@ const SHARED = ["effort", "cwd", "addDirs", "timeoutMs", "deadline", "maxTokens"
 /** The fields that each command takes. `run` takes them all. */
 const FIELDS: Record<string, (keyof FullRequest)[]> = {
   ask: [...SHARED, "model", "session", "conversation", "agentSandbox", "schema"],
-  race: [...SHARED, "posture", "allowCommands", "sandbox", "checks", "fix"],
+  race: [...SHARED, "posture", "allowCommands", "allowHosts", "allowEnv", "sandbox", "checks", "test", "fix"],
   review: ["model", "effort", "timeoutMs"],
 };
 
@@ -58,6 +61,8 @@ export function requesting(command: Command): Command {
       if (FIELDS[command.name()]?.every((taken) => taken !== field)) continue;
       const option = new Option(flags, help).helpGroup(heading);
       option.attributeName = () => field;
+      // Or commander would make it true when it is not given.
+      if (option.negate) Object.assign(option.preset(false), { negate: false });
       if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
       else if (parse) option.choices(parse);
       command.addOption(option);

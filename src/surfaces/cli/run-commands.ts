@@ -60,9 +60,11 @@ export function addRunCommands(program: Command, terminal: Terminal, exit: (code
     .option("-f, --follow", "go on until the run ends", false)
     .option("--json", "print the log as one JSON string")
     .action(async (reference, options) => (await runs()).logsCommand(terminal, reference, options));
-  reporting(program.command("wait").description("wait for a run, and exit as it did").argument("<run>", RUN))
+  reporting(program.command("wait").description("wait for runs, and exit as they did").argument("<run...>", RUN))
     .addOption(timeout("stop waiting after this long, and exit 75"))
-    .action(async (reference, options) => exit(await (await runs()).waitCommand(terminal, reference, options)));
+    .action(async (references, options) =>
+      exit(await (await import("./wait.ts")).waitCommand(terminal, references, options)),
+    );
   program
     .command("cancel")
     .description("stop a run and all that it started")

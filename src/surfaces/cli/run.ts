@@ -3,7 +3,7 @@ import { EXIT_CODES, isOver } from "../../core/outcome.ts";
 import type { RunRequest } from "../../core/request.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { followRun, type Reporting, report } from "./follow.ts";
-import { readPrompt, readSchema } from "./prompt.ts";
+import { readInput, readSchema } from "./prompt.ts";
 import { Signals } from "./signals.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -28,7 +28,7 @@ export async function startCommand(
   const request: FullRequest = {
     ...fields,
     schema: schema === undefined ? undefined : await readSchema(schema, fields),
-    prompt: await readPrompt(terminal, argument, file, fields),
+    ...(await readInput(terminal, argument, file, options)),
     attended: terminal.isInteractive && !detach,
     context: context ? {} : undefined,
     gateway: { base, token },
@@ -40,6 +40,11 @@ export async function startCommand(
   // First of all output, so that a caller which is cut off can still find its run.
   if (!quiet) terminal.err.line(`errand: run ${handle.id} (${receipt.agent.id}, ${receipt.posture.name})`, "dim");
 
+  if (!quiet && receipt.queuedBehind)
+    terminal.err.line(
+      `errand: it is queued behind run ${receipt.queuedBehind}, which is still at work in this session.`,
+      "dim",
+    );
   if (!detach || signals.interrupted.aborted) {
     const following = { json, events, quiet, signals, owns: true, structured: request.schema !== undefined };
     const code = await followRun(terminal, handle, following);

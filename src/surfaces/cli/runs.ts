@@ -1,12 +1,10 @@
-import { listRuns, openRun, readLog } from "../../api/runs.ts";
+import { listRuns, openRun, openUnfinished, type RunSummary, readLog } from "../../api/runs.ts";
 import { Failure } from "../../core/failure.ts";
 import { isOver } from "../../core/outcome.ts";
 import { oneLine, printableJson, spelledOut } from "../../core/printable.ts";
 import { canApprove } from "./approver.ts";
-import { followRun, type Reporting } from "./follow.ts";
-import { ago, elapsedOf, styleOf } from "./format.ts";
+import { ago, counted, dollars, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
-import { Signals } from "./signals.ts";
 import { printReceipt } from "./summary.ts";
 import { type Row, styled, type Terminal } from "./terminal.ts";
 
@@ -22,18 +20,27 @@ export async function runsCommand(
   if (options.json) return out.json(runs);
   if (runs.length === 0) return err.line('No runs yet. Start one with `errand run "…"`.');
   out.table([
-    styled("dim", ["RUN", "OUTCOME", "AGENT", "STARTED", "TOOK", "TASK"]),
+    styled("dim", ["RUN", "SESSION", "OUTCOME", "AGENT", "STARTED", "TOOK", "USAGE", "UNAPPLIED", "TASK"]),
     ...runs.map(
       (run): Row => [
         run.run,
-        [run.outcome, styleOf(run.outcome)],
+        oneLine(run.name ?? "-", 24),
+        [run.queuedBehind ? "queued" : run.outcome, styleOf(run.outcome)],
         run.agent,
         ago(run.startedAt),
         elapsedOf(run),
-        oneLine(run.title, out.isTerminal ? Math.max(20, out.width - 60) : 100),
+        spentBy(run),
+        run.unapplied ? [counted(run.unapplied, "file"), "yellow"] : "-",
+        oneLine(run.title, out.isTerminal ? Math.max(20, out.width - 95) : 100),
       ],
     ),
   ]);
+}
+
+function spentBy({ usage: { input, output, costUsd } }: RunSummary): string {
+  const tokens = (input ?? 0) + (output ?? 0);
+  const amount = tokens < 10_000 ? `${tokens}` : `${Math.round(tokens / 1000)}k`;
+  return output === null ? "-" : `${amount} tokens${costUsd ? ` ${dollars(costUsd)}` : ""}`;
 }
 
 export async function showCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
@@ -61,21 +68,10 @@ export async function logsCommand(
   if (json) out.write('"\n');
 }
 
-export function waitCommand(
-  terminal: Terminal,
-  reference: string,
-  options: Reporting & { timeout?: number },
-): Promise<number> {
-  return followRun(terminal, openRun(reference), {
-    ...options,
-    timeoutMs: options.timeout,
-    signals: new Signals(),
-    owns: false,
-  });
-}
-
 export async function cancelCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
-  const handle = openRun(reference);
+  const [handle = openRun(reference), ...queued] = openUnfinished(reference);
+  // From the last, so that none of them starts when the one before it ends.
+  for (const each of queued.reverse()) await each.cancel();
   const before = await handle.receipt();
   const receipt = isOver(before.outcome) ? before : await handle.cancel();
   if (json) out.json(receipt);
@@ -88,7 +84,7 @@ export async function decideCommand(
   reference: string,
   { allowed, approval, json }: Json & { allowed: boolean; approval: string | undefined },
 ): Promise<void> {
-  const handle = openRun(reference);
+  const [handle = openRun(reference)] = openUnfinished(reference);
   // The agent that started a supervised run has a shell too, and must not approve its own delegate.
   if (allowed && !canApprove(terminal)) {
     throw new Failure("no_terminal", "Approving needs a person at a terminal.", {

@@ -1,9 +1,9 @@
 import { sessionToContinue } from "../../api/runs.ts";
 import { isOver } from "../../core/outcome.ts";
-import { oneLine, spelledOut } from "../../core/printable.ts";
+import { oneLine, quoted, spelledOut } from "../../core/printable.ts";
 import type { Change, Receipt, Review } from "../../core/receipt.ts";
 import { adviceFor, printApproval } from "./approver.ts";
-import { counted, elapsedOf, quoted, styleOf, usageOf } from "./format.ts";
+import { counted, elapsedOf, styleOf, usageOf } from "./format.ts";
 import type { Output, Style } from "./terminal.ts";
 
 const CHANGES_IN_CLOSING = 10;
@@ -12,6 +12,7 @@ const CHANGES_IN_CLOSING = 10;
 export function printOutcome(output: Output, receipt: Receipt, quiet: boolean): void {
   const { run, outcome, error, warnings } = receipt;
   if (!quiet) for (const warning of warnings) output.warn(warning);
+  if (!quiet) printTails(output, receipt);
   if (error) output.problem(error, `errand: ${outcome}`);
   else if (!isOver(outcome) && !quiet)
     output.line(`errand: run ${run} is still ${outcome}. \`errand wait ${run}\` returns it.`);
@@ -59,6 +60,8 @@ export function printReceipt(output: Output, receipt: Receipt): void {
     ["conversation", receipt.conversation ?? ""],
     ["started", `${receipt.startedAt} (${elapsedOf(receipt)})`],
     ["usage", usageOf(receipt.usage)],
+    ["queued", receipt.queuedBehind ? `behind run ${receipt.queuedBehind}` : ""],
+    ["set-up", receipt.setup ? `${receipt.setup.command} (${receipt.setup.status})` : ""],
     ["fixes", receipt.fixes ? `${counted(receipt.fixes, "failure")} sent back` : ""],
     ["changes", changes ? counted(changes.length, "file") : ""],
     ["artifacts", receipt.artifacts.join(", ")],
@@ -102,8 +105,17 @@ export function printChanges(output: Output, changes: readonly Change[]): void {
   }
 }
 
-function printTrouble(output: Output, { warnings, error }: Receipt): void {
+function printTails(output: Output, { checks }: Receipt): void {
+  for (const { command, tail } of checks.filter((check) => check.tail)) {
+    output.line(`The end of \`${oneLine(command, 200)}\`:`, "dim");
+    for (const line of tail?.split("\n") ?? []) output.line(`  │ ${line}`);
+  }
+}
+
+function printTrouble(output: Output, receipt: Receipt): void {
+  const { warnings, error } = receipt;
   for (const warning of warnings) output.line(`warning: ${warning}`, "yellow");
+  printTails(output, receipt);
   if (!error) return;
   output.problem(error, "error");
   if (error.resetsAt) output.line(`  The quota comes back at ${error.resetsAt}.`);

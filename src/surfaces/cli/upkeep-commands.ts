@@ -1,9 +1,24 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { reaching } from "./options.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Adds the commands about this machine: its agents, settings and store. */
+/** Adds the commands about this project and this machine: its agents, settings and store. */
 export function addUpkeepCommands(program: Command, terminal: Terminal, exit: (code: number) => void): void {
+  const project = (): Promise<typeof import("./project.ts")> => import("./project.ts");
+  program
+    .command("init")
+    .description("write this project's .errand.json: its set-up, test and posture")
+    .option("-y, --yes", "do not ask")
+    .option("--json", "print the file and what it says")
+    .action(async (options) => (await project()).initCommand(terminal, options));
+  program
+    .command("trust")
+    .description("show this project's .errand.json, and have runs obey it")
+    .option("-y, --yes", "do not ask")
+    .addOption(new Option("--revoke", "have runs ignore it again").conflicts("yes"))
+    .option("--json", "print the file and what it says")
+    .action(async (options) => (await project()).trustCommand(terminal, options));
+
   const agents = (): Promise<typeof import("./agents.ts")> => import("./agents.ts");
   reaching(program.command("agents").description("list the agents that can be asked for"))
     .option("--refresh", "ask the gateway for its list first")
@@ -38,7 +53,8 @@ export function addUpkeepCommands(program: Command, terminal: Terminal, exit: (c
   program
     .command("prune")
     .description("delete old runs and their sessions")
-    .option("--older-than <duration>", "keep what ended more recently", "30d")
+    .option("--older-than <duration>", "keep what ended more recently (default: 30d, or 0 with --applied)")
+    .addOption(new Option("--applied", "delete only the sessions whose worktrees are all applied").conflicts("force"))
     .option("--force", "also drop work that has not been applied", false)
     .option("--dry-run", "only say what would go", false)
     .option("--json", "print what was deleted")

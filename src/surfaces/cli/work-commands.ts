@@ -29,8 +29,9 @@ export function addWorkCommands(program: Command, terminal: Terminal, exit: (cod
 
   const review = program
     .command("review")
-    .description("have another agent review a run's change")
-    .argument("<run>", RUN)
+    .description("have another agent review a run's change, or some commits")
+    .argument("[run]", `${RUN}; or commits, as A..B`)
+    .option("--fix [n]", "send the findings to the author and review again, up to this many times (default: 1)")
     .optionsGroup("Agent:")
     .option("-a, --agent <name>", "default: an installed agent other than the author");
   reporting(requesting(review).optionsGroup("Output:")).action(async (reference, options) =>

@@ -2,14 +2,14 @@ import * as z from "zod/mini";
 import { listAgents } from "../../api/agents.ts";
 import { apply, diff } from "../../api/changes.ts";
 import type { Bounds } from "../../api/delegation/bounds.ts";
-import { checkNames, delegatedRequest } from "../../api/delegation/delegate.ts";
+import { delegatedRequest } from "../../api/delegation/delegate.ts";
 import { runParameters, waitSeconds } from "../../api/delegation/parameters.ts";
 import { bodyOf, type Reply, reply, replyWith } from "../../api/delegation/reply.ts";
 import { startReview } from "../../api/review.ts";
 import { handleOf, summariseRuns } from "../../api/runs.ts";
-import { loadConfig } from "../../config/config.ts";
+import { loadProject } from "../../config/project.ts";
 import { described } from "../../core/parameters.ts";
-import { excessOf, POSTURES, permissionsOf } from "../../core/permissions.ts";
+import { POSTURES, permissionsOf } from "../../core/permissions.ts";
 import { phrase } from "../../core/validation.ts";
 import { recentRuns } from "../../store/runs.ts";
 import { ASKS, DELEGATES, READS, type Tool, tool } from "./tool.ts";
@@ -95,12 +95,13 @@ export const CORE_TOOLS: Tool[] = [
     annotations: READS,
     async answer(_, { bounds }) {
       const agents = await listAgents();
-      const granted = bounds.granted(loadConfig());
+      const { config, warnings } = loadProject(bounds.folder);
       return reply({
         agents: agents.map(({ id, description, model, installed }) => ({ id, description, model, installed })),
-        postures: POSTURES.filter((posture) => !excessOf(permissionsOf(posture), granted)),
-        checks: checkNames(),
+        postures: POSTURES.filter((posture) => !bounds.excessOf(permissionsOf(posture), config)),
+        checks: Object.keys(config.checks),
         roots: bounds.roots,
+        warnings: warnings.length > 0 ? warnings : undefined,
       });
     },
   }),

@@ -46,10 +46,13 @@ const errandParameters = z.extend(runParameters, {
   agent: described(phrase, "agy, claude, opencode, pi, codex, or one from the user's config"),
   posture: described(
     runParameters.shape.posture.def.innerType,
-    "edit (default): edits, no commands. supervised: the user approves each. autonomous: anything, so only if the user wants that",
+    "edit: edits, and commands that only look. confined: any command, in a sandbox. supervised: the user approves each. autonomous: anything, so only if the user wants that",
   ),
   worktree: described(z.boolean(), "Work in a private copy, whose changes can be applied afterwards"),
-  checks: described(z.array(phrase), "Names of checks in the user's config; errand runs them afterwards"),
+  checks: described(
+    z.array(phrase),
+    "Names of checks in the user's config or the project file; errand runs them afterwards",
+  ),
   wait_seconds: described(
     z.number().check(z.nonnegative()),
     "Return after this long, and leave it running. Default: wait for the end",

@@ -44,6 +44,8 @@ export interface Platform {
 export interface Place {
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** Gives it Node's channel for messages, as descriptor 3. */
+  hasChannel?: boolean;
 }
 
 export interface Root {

@@ -1,8 +1,7 @@
-import { spawn, spawnSync } from "node:child_process";
-import { lstatSync, renameSync, symlinkSync } from "node:fs";
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
+import { renameSync, symlinkSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { Failure } from "../../core/failure.ts";
-import { makeFolder } from "../files.ts";
+import { makeFolder, ownFolderInTmp } from "../files.ts";
 import { digest, newId } from "../ids.ts";
 import { nodeProgram } from "../install.ts";
 import type { Platform } from "./platform.ts";
@@ -17,10 +16,18 @@ const DETACH = 'trap "" PIPE; ( "$@" || "$@" --died ) </dev/null &';
 // sun_path holds 104 bytes on macOS, and longer paths are cut short without an error.
 const LONGEST_SOCKET_PATH = 100;
 
-export const posix: Platform = {
-  spawn: (program, args, place) => spawn(program, args, { ...place, detached: true }),
+const channel = (isWanted = false): "ipc"[] => (isWanted ? ["ipc"] : []);
 
-  foreground: (program, args, place) => spawn(program, args, { ...place, stdio: [0, 2, 2] }),
+export const posix: Platform = {
+  spawn: (program, args, { hasChannel, ...place }) =>
+    spawn(program, args, {
+      ...place,
+      detached: true,
+      stdio: ["pipe", "pipe", "pipe", ...channel(hasChannel)],
+    }) as ChildProcessWithoutNullStreams,
+
+  foreground: (program, args, { hasChannel, ...place }) =>
+    spawn(program, args, { ...place, stdio: [0, 2, 2, ...channel(hasChannel)] }),
 
   saveTerminal() {
     const stty = (arg: string): string | null =>
@@ -47,14 +54,8 @@ export const posix: Platform = {
 
   socketAddress(stateFolder, name) {
     const fits = Buffer.byteLength(join(stateFolder, "sockets", name)) <= LONGEST_SOCKET_PATH;
-    // Not TMPDIR, which differs between the callers that must find the same socket.
-    const folder = fits ? join(stateFolder, "sockets") : `/tmp/errand-${process.getuid?.()}-${digest(stateFolder)}`;
+    const folder = fits ? join(stateFolder, "sockets") : ownFolderInTmp(digest(stateFolder));
     makeFolder(folder);
-    if (!fits && lstatSync(folder).uid !== process.getuid?.()) {
-      throw new Failure("system_error", `${folder} belongs to another user.`, {
-        remedy: "Set ERRAND_HOME to a shorter path.",
-      });
-    }
     return join(folder, name);
   },
 

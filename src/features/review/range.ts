@@ -1,0 +1,56 @@
+import { Failure } from "../../core/failure.ts";
+import { fromBytes, git, items, tryGit } from "../../system/git.ts";
+import { repositoryAt } from "../../system/repository.ts";
+
+const MOST_MESSAGES = 100;
+
+/** Some commits, as a reviewer is shown them. */
+export interface Range {
+  /** `A..B`, with the commits' own ids. */
+  name: string;
+  /** The last commit, its tree, and whether it is the one that is checked out. */
+  tip: string;
+  tree: string;
+  isCheckedOut: boolean;
+  /** Oldest first. */
+  messages: string[];
+  patch: Buffer;
+}
+
+/** The commits that `B` has and `A` lacks, and their change since the two parted. An end that is left out is HEAD. */
+export async function rangeOf(reference: string, root: string): Promise<Range> {
+  const usage = (message: string): Failure =>
+    new Failure("usage", message, { remedy: "Name two commits or branches of this repository, as in main..HEAD." });
+  const repository = await repositoryAt(root);
+  if (!repository) throw usage(`${root} is not a git repository, so it has no commits to review.`);
+  const place = { cwd: root };
+  const commitOf = async (name: string): Promise<string> => {
+    const { code, stdout } = await tryGit(
+      ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name || "HEAD"}^{commit}`],
+      place,
+    );
+    if (code !== 0) throw usage(`There is no commit "${name || "HEAD"}".`);
+    return stdout.trim();
+  };
+  const [, from = "", to = ""] = /^(.*?)\.{2,3}(.*)$/s.exec(reference) ?? [];
+  const [start, tip] = [await commitOf(from), await commitOf(to)];
+  const base = (await tryGit(["merge-base", start, tip], place)).stdout.trim();
+  if (!base) throw usage(`The two ends of ${reference} have no commit in common here.`);
+  const [patch, log, tree] = await Promise.all([
+    git(["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", base, tip], place),
+    git(
+      ["log", "-z", "--no-show-signature", "--reverse", `-${MOST_MESSAGES}`, "--format=%B", `${start}..${tip}`],
+      place,
+    ),
+    git(["rev-parse", `${tip}^{tree}`], place),
+  ]);
+  if (patch === "") throw usage(`${reference} has no changes to review.`);
+  return {
+    name: `${base}..${tip}`,
+    tip,
+    tree: tree.trim(),
+    isCheckedOut: tip === repository.head,
+    messages: items(fromBytes(log)).map((message) => message.trim()),
+    patch: Buffer.from(patch, "latin1"),
+  };
+}
