@@ -31,6 +31,7 @@ async function project(context) {
     candidate(body.generationConfig?.responseModalities ? inline(wav(tone(1)), "audio/wav") : "words"),
   );
   lab.write("task.md", "A task.");
+  lab.write("Makefile", "test:\n\ttrue\n");
   lab.write("cart.test.mjs", "");
   chmodSync(lab.write(join(lab.bin, "npm"), '#!/bin/sh\ntest "$1" = test\n'), 0o755);
   lab.sh("mkdir -p ~/projects ~/.agents/skills");

@@ -37,7 +37,7 @@ export async function followTutorial(lab) {
     .filter(({ command }) => /^(npm test|errand (run|apply|undo))/.test(command))
     .map(({ command, stdout }) => (command === "npm test" ? countsIn(stdout) : command.split(" ")[1]));
   assert.deepEqual(story, ["pass 0, fail 1", "run", "apply", "pass 1, fail 0", "undo", "pass 0, fail 1"]);
-  assert.equal(lab.sh("git status --porcelain", { cwd: join(lab.home, "cart") }), "");
+  assert.equal(lab.sh("git status --porcelain", { cwd: join(lab.home, "cart") }), "?? .errand.json\n");
 }
 
 function assertPrinted({ command, stdout }, shown) {

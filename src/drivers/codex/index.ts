@@ -31,6 +31,7 @@ export const codex: Driver = {
   blankSettings: (home, env) => ({
     [`${homeFolder(home, env)}/config.toml`]: "",
     [`${homeFolder(home, env)}/.env`]: "",
+    [`${homeFolder(home, env)}/hooks.json`]: '{ "hooks": {} }\n',
   }),
   sharedScripts: (home, env) => within(homeFolder(home, env), "shell_snapshots tmp"),
   provider,
