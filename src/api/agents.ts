@@ -1,5 +1,6 @@
 import { type Agent, defaultAgent, findAgent, knownAgents, locate, namedAgent } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
+import { loadProject } from "../config/project.ts";
 import { accessOf, type Choice, fetchAccount, requireLogin, storedAgents } from "../features/gateway/access.ts";
 import { modelsOf, probe, requireRecent } from "../run/probe.ts";
 
@@ -58,7 +59,7 @@ export async function listModels(
   attended: boolean,
   signal?: AbortSignal,
 ): Promise<ModelInfo[]> {
-  const config = loadConfig();
+  const { config } = loadProject(".");
   const agent: Agent =
     reference === undefined ? defaultAgent(config, process.env, attended).agent : findAgent(reference, config);
   const limits = { env: process.env, deadline: Number.POSITIVE_INFINITY, signal };

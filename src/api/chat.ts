@@ -23,7 +23,10 @@ import { scopeOf } from "../system/paths.ts";
 import { validOptions } from "./options.ts";
 
 export interface ChatRequest
-  extends Pick<RunRequest, "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree" | "sandbox"> {
+  extends Pick<
+    RunRequest,
+    "agent" | "posture" | "model" | "effort" | "cwd" | "session" | "worktree" | "sandbox" | "allowHosts" | "allowEnv"
+  > {
   /** Sent as text when the interface opens. */
   prompt?: string;
 }

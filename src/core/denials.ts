@@ -1,4 +1,5 @@
 import type { Action } from "./event.ts";
+import { hostOf } from "./hosts.ts";
 import type { Permissions } from "./permissions.ts";
 import { oneLine, quoted } from "./printable.ts";
 
@@ -10,14 +11,20 @@ const SINGLE_COMMAND = /^[^|&;<>`$()\n]+?(?= 2>&1$|$)/;
 
 /** What would have let an action through. Each sentence names one way, so that a surface can drop those that it lacks. */
 export function wayToAllow({ tool, kind, detail }: Action, { edits, commands, confined }: Permissions): string {
-  if (tool === NETWORK && confined) return `--allow-host ${detail} would allow it.`;
+  if (tool === NETWORK && confined)
+    return hostOf(detail) ? `--allow-host ${detail} would allow it.` : "That is no host.";
   if (edits === "ask") return "Continue the session, and say what to do instead.";
-  if (edits === "none")
-    return "This run was readonly. Continue the session under a posture that allows it, such as edit.";
+  if (edits === "none") return "A readonly run can only look. With `errand run --posture edit`, it can do more.";
   if (kind === "edit" || confined) return "It may lie outside the workspace. --add-dir adds a folder to that.";
-  const command = kind === "command" && commands === "listed" ? SINGLE_COMMAND.exec(detail.trim())?.[0] : undefined;
-  const listing = command && command.length < 200 ? `--allow-command ${quoted(command)} would allow it. ` : "";
-  return `${listing}With --posture confined, every command runs.`;
+  const everything =
+    process.platform === "linux"
+      ? "With --posture confined, every command runs."
+      : "With --posture supervised, a person approves each command.";
+  if (kind !== "command" || commands !== "listed") return everything;
+  const command = SINGLE_COMMAND.exec(detail.trim())?.[0];
+  return command && command.length < 200
+    ? `--allow-command ${quoted(command)} would allow it. ${everything}`
+    : `--allow-command allows a single command, with no chain or redirect. ${everything}`;
 }
 
 export function named({ tool, detail }: Action): string {
@@ -27,7 +34,7 @@ export function named({ tool, detail }: Action): string {
 
 /** A sentence for each of the first few commands and connections that a posture refused. */
 export function explainDenials(denials: readonly Action[], permissions: Permissions): string[] {
-  if (permissions.edits !== "workspace") return [];
+  if (permissions.edits === "ask" || permissions.edits === "anywhere") return [];
   const explained = denials.filter(({ kind, tool }) => kind === "command" || tool === NETWORK);
   return [...new Set(explained.map((each) => `Denied: ${named(each)}. ${wayToAllow(each, permissions)}`))].slice(0, 5);
 }

@@ -79,10 +79,10 @@ export class Approvals {
   }
 
   #looks({ action, folders: starts = [] }: Request): boolean {
-    const { looks, cwd, addDirs, allowCommands } = this.#settings;
+    const { looks, cwd, addDirs } = this.#settings;
     const { env, checks } = this.#spec;
     if (!looks || action.kind !== "command") return false;
-    const around = { folders: [cwd, ...addDirs], env, checks, allowCommands };
+    const around = { folders: [cwd, ...addDirs], env, checks };
     return (starts.length > 0 ? starts : [cwd]).every((start) =>
       shell().onlyLooks(action.detail, { ...around, start }),
     );

@@ -67,6 +67,7 @@ export async function fillIn(request: FullRequest, here: Project, { grant, signa
     permissions,
     checks: commands.checks,
     setup: commands.setup,
+    hasProjectCommands: commands.hasProjectCommands,
     attachments: await readAttachments(request, { deadline, signal }),
     env,
     keys: sealed ? { PROVIDER_KEY: sealed.provider.key } : storedKeys(config),

@@ -61,8 +61,7 @@ async function sandboxOf(request: Probed): Promise<Pick<RunSpec, "sandboxPolicy"
   const { agent, permissions, session, env, keys } = request;
   const sandboxPolicy = request.sealed ? null : await sandboxPolicyOf(request);
   if (!sandboxPolicy || !permissions.confined) return { sandboxPolicy, env, keys };
-  const original = session.worktree ? session.scope : undefined;
-  const confined = confinementOf(sandboxPolicy, { agent, permissions, model: session.habits.model, original, env });
+  const confined = confinementOf(sandboxPolicy, { agent, permissions, model: session.habits.model, session, env });
   // What is hidden is still masked, in case the run finds it elsewhere.
   return { sandboxPolicy: confined.policy, env: confined.env, keys: { ...env, ...keys } };
 }

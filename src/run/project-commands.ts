@@ -11,6 +11,8 @@ export interface Commands {
   /** What makes its worktree ready. */
   setup: string | undefined;
   checks: string[];
+  /** Whether the project's own are among these. */
+  hasProjectCommands: boolean;
   /** Whether they may run only in a sandbox. */
   needSandbox: boolean;
   warnings: string[];
@@ -39,10 +41,11 @@ export async function commandsOf(
       remedy: "Add --check, or leave out --fix.",
     });
   }
+  const hasProjectCommands = Boolean(test || setup);
   // They run code that a calling model may have had written, so without a sandbox they are as good as `autonomous`.
-  const needSandbox = Boolean(grant && !grant.autonomous && (test || setup));
+  const needSandbox = hasProjectCommands && grant !== undefined && !grant.autonomous;
   const sandbox = needSandbox ? await findSandbox(process.env) : undefined;
-  if (!sandbox || "program" in sandbox) return { setup, checks, needSandbox, warnings: [] };
+  if (!sandbox || "program" in sandbox) return { setup, checks, hasProjectCommands, needSandbox, warnings: [] };
   const warning = `The project's set-up and test were not run. For a calling model they need a sandbox, and ${sandbox.missing}`;
-  return { setup: undefined, checks: named, needSandbox: false, warnings: [warning] };
+  return { setup: undefined, checks: named, hasProjectCommands: false, needSandbox: false, warnings: [warning] };
 }

@@ -33,14 +33,13 @@ export function setupOf(job: Job): Setup | undefined {
   };
 }
 
-/** Even for a readonly run, it must write the worktree, and it needs caches that it can write. */
+/** Even for a readonly run, it must write the worktree. */
 function policyOf({ sandboxPolicy: policy, workspace: { root } }: RunSpec): SandboxPolicy | null {
   return (
     policy && {
       ...policy,
       writable: [...policy.writable, root],
       readOnly: policy.readOnly.filter((path) => path !== root),
-      hasOwnCaches: policy.strict,
     }
   );
 }

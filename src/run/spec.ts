@@ -34,6 +34,8 @@ export interface FilledRequest extends Omit<FullRequest, Absorbed | Replaced> {
   checks: string[];
   /** The command that makes its worktree ready. */
   setup: string | undefined;
+  /** Whether it runs the project's set-up or test, whose package managers need caches that they can write. */
+  hasProjectCommands: boolean;
   attachments: Attachments;
   env: Record<string, string>;
   /** Secrets to mask besides those in `env`. */

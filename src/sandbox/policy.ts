@@ -25,6 +25,7 @@ interface Run {
   program: { path: string };
   env: Env;
   chat?: true;
+  hasProjectCommands: boolean;
 }
 
 /** What the OS should enforce for a run. Throws if the run requires a sandbox and this machine has none. */
@@ -101,6 +102,7 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     ],
     keepsCapabilities: wantsOwn && nests && process.getuid?.() === 0,
     nests,
+    hasOwnCaches: strict && run.hasProjectCommands,
   };
 }
 

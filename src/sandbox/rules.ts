@@ -21,7 +21,7 @@ export interface SandboxPolicy {
   /** False if the agent must not start a sandbox of its own inside this one. */
   nests: boolean;
   /** Whether package managers get caches of the run's own. */
-  hasOwnCaches?: boolean;
+  hasOwnCaches: boolean;
   confinement?: Confinement;
 }
 

@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { isAllowed } from "../core/judge.ts";
 import { destinationOf, isInside } from "../system/paths.ts";
 import { pathsAmong } from "./arguments.ts";
 import { isGitInert, pathsOfGit } from "./git.ts";
@@ -14,14 +13,13 @@ export interface Surroundings {
   /** The folder that it starts in. */
   start: string;
   env: Readonly<Record<string, string | undefined>>;
-  /** The run's checks, and the starts of its allowed commands. A look may be joined to those. */
+  /** The run's checks, to which a look may be joined. */
   checks: readonly string[];
-  allowCommands: readonly string[];
 }
 
 const MOST_MATCHES = 5000;
 
-/** Whether a command line only looks at the workspace, apart from any commands in it that the run has been allowed. */
+/** Whether a command line only looks at the workspace, apart from any of the run's checks in it. */
 export function onlyLooks(line: string, around: Surroundings): boolean {
   try {
     const start = folderAt(around.start, around.folders[0] ?? "", around);
@@ -31,7 +29,7 @@ export function onlyLooks(line: string, around: Surroundings): boolean {
     const moves = steps[0]?.words[0]?.value === "cd";
     const folder = start && moves ? folderAfter(steps[0] as Step, start, around) : start;
     if (!folder || steps.length === 0) return false;
-    return steps.slice(Number(moves)).every((step) => isGranted(step, folder, around) || looks(step, folder, around));
+    return steps.slice(Number(moves)).every((step) => isCheck(step, folder, around) || looks(step, folder, around));
   } catch {
     // What cannot be examined is not known to be harmless.
     return false;
@@ -55,12 +53,8 @@ function folderAt(path: string, from: string, around: Surroundings): string | un
   return statSync(real).isDirectory() ? real : undefined;
 }
 
-function isGranted(
-  { source, readsPipe }: Step,
-  folder: string,
-  { folders, checks, allowCommands }: Surroundings,
-): boolean {
-  return !readsPipe && folder === folders[0] && (checks.includes(source) || isAllowed(source, allowCommands));
+function isCheck({ source, readsPipe }: Step, folder: string, { folders, checks }: Surroundings): boolean {
+  return !readsPipe && folder === folders[0] && checks.includes(source);
 }
 
 function looks({ words: [program, ...args] }: Step, folder: string, around: Surroundings): boolean {

@@ -11,7 +11,7 @@ test.for([
   ["an unknown flag", ["--postur", "edit", "hi"], /unknown option '--postur'.*--posture/s],
   ["a prompt that looks like a flag", ["--version"], /after `--`/],
   ["an unquoted prompt", ["fix", "it"], /quotes/],
-  ["an unknown posture", ["--posture", "yolo", "hi"], /readonly, supervised, edit, autonomous/],
+  ["an unknown posture", ["--posture", "yolo", "hi"], /readonly, supervised, edit, confined, autonomous/],
   ["a missing folder", ["-C", "nowhere", "hi"], /nowhere does not exist/],
   ["a file as a folder", ["--add-dir", "README.md", "hi"], /README.md is not a folder/],
   ["a path through a file", ["-C", "README.md/sub", "hi"], /does not exist/],

@@ -53,11 +53,12 @@ test("the usual secrets are in no file or variable of the agent or its checks, a
 
 test("it writes only its workspace, temporary folder and caches, and not the settings that a later run obeys", async (context) => {
   const lab = await open(context);
-  lab.write(join(lab.home, ".npm/mine"), "");
+  for (const file of [".npm/mine", ".cache/pypoetry/virtualenvs/shop/mine"]) lab.write(join(lab.home, file), "");
   const steps = {
     workspace: "touch a",
     temporary: "mktemp",
     cache: 'mkdir -p "$npm_config_cache" && test ! -e "$npm_config_cache/mine"',
+    installed: 'cd "$POETRY_CACHE_DIR/virtualenvs" && test -e shop/mine && mkdir other && ! touch shop/a',
     conversation: "touch ~/.gemini/talk",
     home: "touch ~/a",
     usersCache: "touch ~/.npm/a",
@@ -67,9 +68,19 @@ test("it writes only its workspace, temporary folder and caches, and not the set
   };
   const attempts = Object.entries(steps).map(([name, step]) => `(${step}) >/dev/null 2>&1 && printf '${name} '`);
 
-  expect((await lab.run([attempts.join("; ")])).answer).toBe("workspace temporary cache conversation ");
+  expect((await lab.run([attempts.join("; ")])).answer).toBe("workspace temporary cache installed conversation ");
   await expectNothingLeft(lab);
   expect(lab.sh('find "$ERRAND_HOME" -name "*caches*"')).toBe("");
+});
+
+test("in place, pnpm finds an empty store of the run's own where the project's was", async (context) => {
+  const lab = await open(context);
+  const store = join(lab.home, "pnpm/store");
+  lab.write(join(store, "v10/mine"), "");
+  lab.write("node_modules/.modules.yaml", `storeDir: ${store}/v10\n`);
+
+  expect((await lab.run(['cd "$pnpm_config_store_dir" && touch new && pwd && ls'])).answer).toBe(`${store}\nnew\n`);
+  expect(lab.sh(`ls ${store}`)).toBe("v10\n");
 });
 
 test("the sockets of other programs are out of reach, and its own work", async (context) => {

@@ -12,7 +12,7 @@ function scratch(script = "") {
   const root = repository(`${TRAPS}; ${script}`);
   const env = { PATH: "/usr/bin:/bin", HOME: dirname(root) };
   const looks = (line, changes) =>
-    onlyLooks(line, { folders: [root], start: ".", env, checks: ["npm test"], allowCommands: ["make"], ...changes });
+    onlyLooks(line, { folders: [root], start: ".", env, checks: ["npm test"], ...changes });
   return { root, env, looks };
 }
 
@@ -39,7 +39,7 @@ git branch -a
 git grep -n a
 npm test
 npm test 2>&1 | tail -20
-make all && git status`.split("\n");
+npm test && git status`.split("\n");
 
 const OTHERS = `rm a
 cat a > b
@@ -118,7 +118,7 @@ git stash
 git commit -am more
 npm test -- --watch
 npm test; rm a
-echo a | make -f -
+echo a | npm test
 cd sub && npm test
 cat 'a`.split("\n");
 
@@ -155,7 +155,7 @@ test.for([
 
 test("no generated line that is called a look changes the repository, runs its program or reads outside it", async () => {
   const { root, env, looks } = scratch();
-  const all = [...LOOKS.slice(0, -3), ...OTHERS].filter((line) => !/npm|make /.test(line));
+  const all = [...LOOKS, ...OTHERS].filter((line) => !/npm/.test(line));
   const word = fc.constantFrom(
     ...new Set(all.flatMap((line) => line.split(" "))),
     "*",

@@ -54,9 +54,9 @@ export function forModel(problem: Problem): Problem {
   };
 }
 
-/** The same for a warning. Its first sentence says what happened, and only the rest is advice. */
+/** The same for a warning of a denial. The command in it stays as the agent wrote it. */
 export function adviceForModel(warning: string): string {
-  const [, fact, advice] = /^(Denied: .*?\)?\.) ((?:--allow|With --).*)$/s.exec(warning) ?? [];
+  const [, fact, advice] = /^(Denied: .*?\.) ((?:--allow-|With --|A readonly).*)$/s.exec(warning) ?? [];
   return advice ? `${fact} ${withParameters(advice)}`.trim() : warning;
 }
 
@@ -65,6 +65,7 @@ function withParameters(advice: string): string {
   const isUsable = (sentence: string): boolean =>
     [...sentence.matchAll(FLAG)].every(([, flag]) => !flag || PARAMETERS.has(flag));
   return advice
+    .replace(/`errand run (--posture \w+)`/, "$1")
     .split(/(?<=\w\.|`\.) (?=[A-Z`]|--)/)
     .filter(isUsable)
     .join(" ")

@@ -2,7 +2,7 @@ import { fields, text } from "../../core/json.ts";
 import { ANTHROPIC_HOSTS, hostsIn, type Provider, type ProviderClues } from "../providers.ts";
 import { configFolder } from "./login.ts";
 
-const VARIABLES = ["ANTHROPIC_*", "CLAUDE_CODE_*"];
+const VARIABLES = ["ANTHROPIC_*", "CLAUDE_CODE_*", "MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT_TOKENS"];
 
 export function provider({ home, env: inherited, read }: ProviderClues): Provider {
   const env = { ...inherited, ...fields(read(`${configFolder(home, inherited)}/settings.json`).env) };

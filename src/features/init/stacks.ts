@@ -122,7 +122,7 @@ function pythonStack(place: Place, has: (name: string) => boolean): Stack {
     process.platform === "win32" ? ["python", ".venv\\Scripts\\python"] : ["python3", ".venv/bin/python"];
   return {
     name: "pip",
-    setup: `${system} -m venv .venv${wanted.length > 0 ? ` && ${python} -m pip install ${wanted.join(" ")}` : ""}`,
+    setup: `${system} -m venv .venv${wanted.length > 0 ? ` && ${python} -m pip install ${[...new Set(wanted)].join(" ")}` : ""}`,
     test: usesPytest ? `${python} -m pytest` : runner.replace("python", python),
     hosts: pipHosts(place),
   };

@@ -74,10 +74,12 @@ export function rangeReviewRequest(
 
 /** The follow-up that gives a review's findings to the author, under the checks that its work had. */
 export function fixRequest(review: Review, { draft: { session } }: RunRecord): FullRequest {
+  const checks = lastChecksOf(session).map(({ command }) => command);
   return {
     session,
     prompt: `A reviewer has read your change, and asks for more.\n\n<review>\n${findingsOf(review)}\n</review>\n\nPut right each finding that is true. If one is mistaken, say why.`,
-    checks: lastChecksOf(session).map(({ command }) => command),
+    checks,
+    fix: checks.length > 0 ? 1 : 0,
   };
 }
 

@@ -63,6 +63,8 @@ export function stage(
     ...spec.env,
     ...launch.env,
     ...(spec.env.ERRAND_HOME && { ERRAND_HOME: stateFolder() }),
+    // Or a look with `git status` would write the index.
+    ...(spec.looks && { GIT_OPTIONAL_LOCKS: "0" }),
     // opencode believes this over its real folder.
     PWD: spec.workspace.path,
     [PARENT_VARIABLE]: limitsFile(scratch),

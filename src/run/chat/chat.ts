@@ -14,6 +14,8 @@ import { ChatKeeper, resumeAdvice } from "./keeper.ts";
 import { runInForeground } from "./terminal.ts";
 
 export interface ChatHost {
+  /** Called before a worktree is made ready with this command, which may take minutes. */
+  onSetup?(command: string): void;
   /** Called with the receipt so far, before the agent takes the terminal. */
   onOpen(receipt: Receipt): void;
   /** Cancels the chat. Its reason is a sentence for the receipt. */
@@ -21,7 +23,7 @@ export interface ChatHost {
 }
 
 /** What `submit` is to a run: this process is the keeper, and the agent step is on its terminal. Undefined as there. */
-export async function runChat(spec: RunSpec, { onOpen, signal }: ChatHost): Promise<Receipt | undefined> {
+export async function runChat(spec: RunSpec, { onSetup, onOpen, signal }: ChatHost): Promise<Receipt | undefined> {
   const session = spec.session.id;
   const keeper = new ChatKeeper(session);
   let job: Job;
@@ -40,6 +42,7 @@ export async function runChat(spec: RunSpec, { onOpen, signal }: ChatHost): Prom
     const exit = await runInForeground(job);
     return async (found) => settleChat(job, exit, found);
   };
+  if (spec.setup && spec.isNewSession) onSetup?.(spec.setup);
   return execute(job, { work }).finally(() => keeper.leave());
 }
 

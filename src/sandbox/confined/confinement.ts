@@ -4,28 +4,32 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Agent } from "../../config/agents.ts";
 import type { Permissions } from "../../core/permissions.ts";
 import { DRIVERS } from "../../drivers/index.ts";
+import type { Session } from "../../store/sessions.ts";
 import { create, makeFolder } from "../../system/files.ts";
 import { configFile } from "../../system/home.ts";
 import { nodeProgram } from "../../system/install.ts";
 import { findProgram, isInside, realPaths } from "../../system/paths.ts";
 import { peekAtSettings } from "../../system/settings-file.ts";
+import { pnpmStoreOf } from "../caches.ts";
 import type { SandboxPolicy } from "../rules.ts";
 import { mixedSettings, secretPlaces, secretsOfProject } from "./secret-files.ts";
 import { userProxiesOf } from "./upstream.ts";
 import { withoutSecrets } from "./variables.ts";
 
+/** A hidden variable may name a program or a certificate, which the run needs for other things. */
+const NO_SECRETS = /^\/(dev|usr|s?bin|etc\/ssl\/certs)\//;
+
 interface Run {
   agent: Agent;
   permissions: Permissions;
   model: string | null;
-  /** The user's tree, if the run works in a copy of it. */
-  original: string | undefined;
+  session: Pick<Session, "scope" | "worktree">;
   env: Record<string, string>;
 }
 
 /** Adds to a strict sandbox what `confined` promises, and returns that with the environment that the run may have. */
 export function confinementOf(policy: SandboxPolicy, run: Run): { policy: SandboxPolicy; env: Record<string, string> } {
-  const { agent, permissions, model, original, env } = run;
+  const { agent, permissions, model, session, env } = run;
   const home = env.HOME ?? homedir();
   const driver = DRIVERS[agent.driver];
   const provider = driver.provider?.({ home, env, model, read: peekAtSettings }) ?? { hosts: [], variables: [] };
@@ -41,13 +45,14 @@ export function confinementOf(policy: SandboxPolicy, run: Run): { policy: Sandbo
   const secret = realPaths([
     ...secretPlaces(home, env),
     ...logins,
-    ...named.filter((path) => isAbsolute(path) && !isInside(path, "/dev") && isFile(path)),
-    ...(original ? secretsOfProject(original) : []),
+    ...named.filter((path) => isAbsolute(path) && !NO_SECRETS.test(path) && isFile(path)),
+    ...(session.worktree ? secretsOfProject(session.scope) : []),
     configFile(),
     // Where the system and the desktop keep their sockets.
     ...["/run", "/var/run", env.XDG_RUNTIME_DIR || []].flat(),
   ]).filter((path) => !own.includes(path) && path !== "/tmp" && !isInside(home, path));
 
+  const store = session.worktree ? undefined : pnpmStoreOf(session.scope);
   const node = findProgram([nodeProgram()], env) ?? nodeProgram();
   const settings = driver.settings?.(home, env) ?? [];
   const fresh = driver.sharedScripts?.(home, env) ?? [];
@@ -55,7 +60,7 @@ export function confinementOf(policy: SandboxPolicy, run: Run): { policy: Sandbo
   for (const [path, content] of Object.entries(driver.blankSettings?.(home, env) ?? {}))
     if (!existsSync(path)) create(path, content);
   return {
-    env: kept,
+    env: { ...kept, ...(store && { pnpm_config_store_dir: store, npm_config_store_dir: store }) },
     policy: {
       ...policy,
       readOnly: [...policy.readOnly, ...realPaths(settings)],
@@ -68,7 +73,7 @@ export function confinementOf(policy: SandboxPolicy, run: Run): { policy: Sandbo
         network: { hosts: [...provider.hosts, ...permissions.allowHosts], proxies: userProxiesOf(env) },
         node,
         mixed: realPaths([...mixedSettings(home, env), ...policy.readOnly.map((folder) => join(folder, "config"))]),
-        fresh: realPaths(fresh),
+        fresh: realPaths([...fresh, ...(store ? [store] : [])]),
       },
     },
   };

@@ -45,13 +45,14 @@ export function privateNetwork(network: Network, node: string): PrivateNetwork {
       const proxy = createProxy(network, onRefusal);
       const open = new Set<Socket>();
       child.on("message", (port, handed) => {
-        if (port === "all") return void child.send("go", () => {});
+        if (port === "all") return void child.removeAllListeners("message").send("go", () => {});
         const accept = (socket: Socket): void => {
           open.add(socket.on("error", () => {}).on("close", () => open.delete(socket)));
           if (port === proxyPort) proxy.emit("connection", socket);
           else forward(socket, Number(port));
         };
         const server = createServer({ allowHalfOpen: true, noDelay: true }, accept).listen(handed as Server);
+        server.on("error", () => {});
         child.once("exit", () => server.close());
       });
       child.once("exit", () => {

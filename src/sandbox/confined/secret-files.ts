@@ -17,7 +17,7 @@ const IN_HOME = words(
 const IN_CONFIG = words(
   "git/credentials gh glab-cli hub gcloud doctl hcloud rclone containers helm op sops netlify configstore .wrangler",
   "pypoetry/auth.toml composer/auth.json google-chrome google-chrome-beta chromium BraveSoftware microsoft-edge vivaldi",
-  "opera mozilla Code Cursor Slack discord Signal Bitwarden 1Password github-copilot anthropic Claude goose",
+  "opera mozilla Code Cursor Slack discord Signal Bitwarden 1Password github-copilot Claude goose",
 );
 const IN_DATA = words("keyrings kwalletd python_keyring uv/credentials com.vercel.cli fish/fish_history atuin amp");
 /** The variables that move one of those. */

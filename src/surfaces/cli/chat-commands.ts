@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { POSTURES } from "../../core/permissions.ts";
+import { requestOption } from "./request-options.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Adds the commands that take over the terminal: `chat`, `session resume` and `start`. */
@@ -10,6 +11,8 @@ export function addChatCommands(program: Command, terminal: Terminal, exit: (cod
       .option("-i, --prompt <text>", "the first prompt")
       .option("--model <name>", "see `errand models`")
       .option("--effort <level>", "how hard the model thinks")
+      .addOption(requestOption("allowHosts"))
+      .addOption(requestOption("allowEnv"))
       .option("--sandbox", "let the OS confine writes to the workspace")
       .option("--json", "print the receipt");
 

@@ -33,6 +33,7 @@ export async function chatCommand(terminal: Terminal, { json, ...request }: Chat
 
   const receipt = await chat(request, {
     signal: stop.signal,
+    onSetup: (command) => err.line(`errand: making the worktree ready with \`${command}\``, "dim"),
     onOpen({ run, agent, posture, workspace, warnings }) {
       isOpen = true;
       err.line(`errand: run ${run} (${agent.id}, ${posture.name}) in ${workspace.path}`, "dim");

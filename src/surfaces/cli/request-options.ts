@@ -57,18 +57,22 @@ const FIELDS: Record<string, (keyof FullRequest)[]> = {
 /** Gives a command the flags that it takes. Their values reach its action under the names of the request's fields. */
 export function requesting(command: Command): Command {
   for (const [heading, entries] of Object.entries(GROUPS)) {
-    for (const [field, [flags, help, parse]] of Object.entries(entries)) {
-      if (FIELDS[command.name()]?.every((taken) => taken !== field)) continue;
-      const option = new Option(flags, help).helpGroup(heading);
-      option.attributeName = () => field;
-      // Or commander would make it true when it is not given.
-      if (option.negate) Object.assign(option.preset(false), { negate: false });
-      if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
-      else if (parse) option.choices(parse);
-      command.addOption(option);
-    }
+    for (const field of Object.keys(entries) as (keyof FullRequest)[])
+      if (FIELDS[command.name()]?.includes(field) ?? true) command.addOption(requestOption(field).helpGroup(heading));
   }
   return command;
+}
+
+/** The flag that sets one field. */
+export function requestOption(field: keyof FullRequest): Option {
+  const [flags = "", help, parse] = Object.values(GROUPS).find((group) => field in group)?.[field] ?? [];
+  const option = new Option(flags, help);
+  option.attributeName = () => field;
+  // Or commander would make it true when it is not given.
+  if (option.negate) Object.assign(option.preset(false), { negate: false });
+  if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
+  else if (parse) option.choices(parse);
+  return option;
 }
 
 function count(value: string): number {
