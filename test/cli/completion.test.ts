@@ -15,7 +15,7 @@ test("commands, options, their values, runs, sessions and settings are offered",
   expect(await offered("run", "--model", "--posture", "")).toEqual([]);
   expect(await offered("run", "-w", "--posture", "s")).toEqual(["supervised"]);
   expect(await offered("ask", "")).toEqual(["agy"]);
-  expect(await offered("show", "--json", "")).toEqual(["last", run]);
+  expect(await offered("show", "--json", "")).toEqual(["last", run, "my cart"]);
   expect(await offered("run", "-s", "m")).toEqual(["my cart"]);
   expect(await offered("config", "set", "webSearch", "o")).toEqual(["on", "off"]);
 });

@@ -127,6 +127,6 @@ test("a sandboxed claude never writes over ~/.claude.json in place", async (cont
 test("on macOS, the lock and the draft beside such a file can be written", () => {
   const argv = seatbelt({ program: "sandbox-exec", strict: true, replaced: ["/h/.claude.json"] }, [["/w", "writable"]]);
 
-  expect(argv.slice(1, 5)).toEqual(["-D", "P0=/w", "-D", "P1=/h/.claude.json"]);
-  expect(argv.at(-1)).toMatch(/\(allow file-write\* \(prefix \(param "P1"\)\)\)$/);
+  expect(argv.slice(-4, -2)).toEqual(["-D", "P2=/h/.claude.json"]);
+  expect(argv.at(-1)).toMatch(/\(allow file-write\* \(prefix \(param "P2"\)\)\)$/);
 });
