@@ -18,7 +18,10 @@ const ENTRIES = {
   library: "./src/index.ts",
   validators: "./src/run/validators.ts",
   shell: "./src/shell/main.ts",
+  janitor: "./src/checks/proof/janitor.ts",
   toml: "smol-toml",
+  xml: "@rgrove/parse-xml",
+  glob: "picomatch",
   // Its main file is UMD, whose requires esbuild cannot follow.
   "jsonc-parser": "jsonc-parser/lib/esm/main.js",
 };

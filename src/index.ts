@@ -1,7 +1,8 @@
 export { type AgentInfo, listAgents } from "./api/agents.ts";
-export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.ts";
+export { type ApplyOptions, apply, type Diff, diff, type Transferred, undo } from "./api/changes.ts";
 export type { Listing, Where } from "./api/options.ts";
 export { type Confirming, type Initialised, init, type ProjectInfo, revokeTrust, trust } from "./api/project.ts";
+export { type ProveOptions, prove } from "./api/prove.ts";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.ts";
 export { race } from "./api/race.ts";
 export { type ReviewOptions, review } from "./api/review.ts";
@@ -15,6 +16,7 @@ export { Failure, type FailureCode, type Problem } from "./core/failure.ts";
 export type { RunHandle } from "./core/handle.ts";
 export { EXIT_CODES, type Outcome } from "./core/outcome.ts";
 export type { Posture } from "./core/permissions.ts";
+export type { Proof, ProofRun, ProofVerdict } from "./core/proof.ts";
 export type { Change, Check, Exit, Receipt, Review } from "./core/receipt.ts";
-export type { RunRequest, Seal } from "./core/request.ts";
+export type { ProofOptions, RunRequest, Seal } from "./core/request.ts";
 export type { RaceRequest } from "./features/race/race.ts";

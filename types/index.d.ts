@@ -1,7 +1,8 @@
 export { type AgentInfo, listAgents } from "./api/agents.js";
-export { apply, type Diff, diff, type Transferred, undo } from "./api/changes.js";
+export { type ApplyOptions, apply, type Diff, diff, type Transferred, undo } from "./api/changes.js";
 export type { Listing, Where } from "./api/options.js";
 export { type Confirming, type Initialised, init, type ProjectInfo, revokeTrust, trust } from "./api/project.js";
+export { type ProveOptions, prove } from "./api/prove.js";
 export { type Pruned, type PruneOptions, prune } from "./api/prune.js";
 export { race } from "./api/race.js";
 export { type ReviewOptions, review } from "./api/review.js";
@@ -15,6 +16,7 @@ export { Failure, type FailureCode, type Problem } from "./core/failure.js";
 export type { RunHandle } from "./core/handle.js";
 export { EXIT_CODES, type Outcome } from "./core/outcome.js";
 export type { Posture } from "./core/permissions.js";
+export type { Proof, ProofRun, ProofVerdict } from "./core/proof.js";
 export type { Change, Check, Exit, Receipt, Review } from "./core/receipt.js";
-export type { RunRequest, Seal } from "./core/request.js";
+export type { ProofOptions, RunRequest, Seal } from "./core/request.js";
 export type { RaceRequest } from "./features/race/race.js";

@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
+import * as z from "zod/mini";
 import { Failure } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { mention } from "../core/printable.ts";
+import type { Proof } from "../core/proof.ts";
 import type { Change } from "../core/receipt.ts";
+import { REQUEST_FIELDS } from "../core/request.ts";
+import { phrase } from "../core/validation.ts";
+import { type Gate, passGate } from "../features/prove/gate.ts";
 import { currentReceipt } from "../run/follow.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
@@ -18,7 +23,7 @@ import { freeDependencies } from "../workspace/ready/readiness.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
 import { pathsOf } from "../workspace/trees.ts";
 import { authorOf, patchOf, type Work, workOf } from "../workspace/work.ts";
-import { validOptions, WHERE, type Where } from "./options.ts";
+import { flag, validOptions, WHERE, type Where } from "./options.ts";
 import { recordOf } from "./runs.ts";
 
 export interface Diff {
@@ -42,6 +47,17 @@ export interface Transferred {
   leftOut?: string[];
   /** What a person should know of it, such as that later runs' work came along. Absent if there is nothing. */
   warnings?: string[];
+  /** After an apply with a `test`: the proof of the merged tree. */
+  proof?: Proof;
+}
+
+export interface ApplyOptions extends Where {
+  /** Applies it even if its proof has not passed. */
+  force?: boolean;
+  /** First proves the user's tree with the work merged in, by this command. */
+  test?: string;
+  /** For that proof. Default: 30 minutes. */
+  timeoutMs?: number;
 }
 
 /** The agent's change alone, as a patch that git applies. */
@@ -59,9 +75,10 @@ export async function diff(reference: string, where: Where = {}): Promise<Diff> 
   return { run, inPlace: !workspace.worktree, patch: patch.toString(), patchBytes: patch, changes, leftOut };
 }
 
-/** Merges a run's work into the user's tree as it is now. On a conflict it throws, and nothing is changed. */
-export function apply(reference: string, where: Where = {}): Promise<Transferred> {
-  return applyAfter(reference, where, () => {});
+/** Merges a run's work into the user's tree as it is now. On a conflict, or if its proof has not passed, it throws, and nothing is changed. */
+export async function apply(reference: string, options: ApplyOptions = {}): Promise<Transferred> {
+  const shape = { force: flag, test: z.optional(phrase), timeoutMs: REQUEST_FIELDS.timeoutMs, ...WHERE };
+  return applyAfter(reference, validOptions(shape, options), () => {});
 }
 
 /** Takes the last apply, or a run in place, back out of the user's tree, in the same way. */
@@ -87,19 +104,26 @@ export async function finishedWork(
 /** @internal Applies, after `warn` has been told what a person should know first. */
 export async function applyAfter(
   reference: string,
-  where: Where,
+  { cwd, ...gate }: Gate & Where,
   warn: (warnings: string[]) => unknown,
 ): Promise<Transferred> {
-  const { record, work } = await finishedWork(reference, where);
+  const { record, work } = await finishedWork(reference, { cwd });
   const { run, session, workspace } = record.draft;
   if (!work) return { run, changes: [] };
   const leftOut = workspace.worktree ? pathsOf(await submoduleWork(session)) : [];
-  const warnings = [...failedChecks(record), ...(workspace.worktree ? await worktreeWarnings(work) : [])];
+  const { proof, warnings: unproved } = await passGate(work, gate);
+  const warnings = [...unproved, ...failedChecks(record), ...(workspace.worktree ? await worktreeWarnings(work) : [])];
   await warn(warnings);
   const changes = await move(work, "apply");
   // The work is in, whatever becomes of this.
   if (workspace.worktree && changes.length > 0) await freeDependencies(session).catch(() => {});
-  return { run, changes, ...(leftOut.length > 0 && { leftOut }), ...(warnings.length > 0 && { warnings }) };
+  return {
+    run,
+    changes,
+    ...(proof && { proof }),
+    ...(leftOut.length > 0 && { leftOut }),
+    ...(warnings.length > 0 && { warnings }),
+  };
 }
 
 function failedChecks({ draft: { run, session, workspace } }: RunRecord): string[] {

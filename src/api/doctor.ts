@@ -94,13 +94,13 @@ export async function examine(): Promise<Health> {
   };
 }
 
-export interface Proof {
+export interface LiveTrial {
   steps: { name: string; passed: boolean }[];
   receipt: Receipt;
 }
 
 /** Tries a driver on the user's own account, with one short run in a folder of its own. */
-export async function prove(reference: string): Promise<Proof> {
+export async function tryLive(reference: string): Promise<LiveTrial> {
   const agent = findAgent(reference, loadConfig());
   const cwd = mkdtempSync(join(tmpdir(), "errand-doctor-"));
   const word = `heron-${newId()}`;

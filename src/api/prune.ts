@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { problemOf } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
@@ -71,7 +72,10 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
     }
   }
   if (!dryRun) removeStrayTemporaries();
-  if (!dryRun && !applied) pruneResults(cutoff);
+  if (!dryRun && !applied) {
+    pruneResults(cutoff);
+    for (const folder of [layout.results(), layout.proofLogs()]) removeOlder(folder, cutoff);
+  }
   return warnings.length > 0 ? { ...pruned, warnings } : pruned;
 }
 
@@ -104,6 +108,11 @@ function isAbandoned(id: string, cutoff: number): boolean {
   const { creator } = readSession(id) ?? {};
   const changed = changedAt(layout.session(id));
   return creator ? changed <= cutoff && !isRunning(creator) : changed <= Math.min(cutoff, Date.now() - SETTLED_MS);
+}
+
+function removeOlder(folder: string, cutoff: number): void {
+  for (const path of listFolder(folder).map((name) => join(folder, name)))
+    if (changedAt(path) <= cutoff) removeForeign(path);
 }
 
 /** What a killed process left. */

@@ -1,3 +1,4 @@
+import { printable } from "../core/printable.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Wrapper } from "../sandbox/sandbox.ts";
 import { exitOf } from "../system/child.ts";
@@ -9,6 +10,7 @@ import { aborted, withTimeLimit } from "../system/timing.ts";
 
 /** How much of the end of a command's output is returned. */
 const ENDING = 8000;
+const TAIL = { lines: 20, characters: 2000 };
 /** How long what a command leaves running has to end by itself. */
 const LEFTOVERS_MS = 2000;
 
@@ -75,4 +77,14 @@ export async function runCommand(given: ShellCommand): Promise<CommandResult> {
     }
     log.close();
   }
+}
+
+/** The last lines of a command's output. */
+export function tailOf({ ending }: CommandResult): string {
+  const lines = printable(ending).replaceAll("\r", "").trimEnd().split("\n");
+  return lines.slice(-TAIL.lines).join("\n").slice(-TAIL.characters).toWellFormed();
+}
+
+export function howItEnded({ exitCode }: Pick<CommandResult, "exitCode">): string {
+  return exitCode === null ? "was killed" : `exited with code ${exitCode}`;
 }

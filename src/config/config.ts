@@ -37,7 +37,7 @@ const agentName = z.string().check(
   }),
 );
 
-const insidePath = phrase.check(
+export const insidePath = phrase.check(
   z.refine((path) => !isAbsolute(path) && !/(^|[/\\])(\.\.|\.git)([/\\]|$)|^\.\/?$/.test(path), {
     error: "must be a path inside the repository",
   }),

@@ -10,7 +10,7 @@ import { stateFolder } from "../system/home.ts";
 import { digest } from "../system/ids.ts";
 import { parseJsonc } from "../system/jsonc.ts";
 import { readUserText } from "../system/user-text.ts";
-import { SHAPE as CONFIG } from "./config.ts";
+import { SHAPE as CONFIG, insidePath } from "./config.ts";
 
 /** What `.errand.json` may say. */
 export interface ProjectFile {
@@ -18,6 +18,7 @@ export interface ProjectFile {
   setup?: string;
   /** Judges every run that may edit. */
   test?: string;
+  /** The JUnit file, or folder of them, that `test` writes. Only for a runner that errand cannot read by itself. */
   junit?: string;
   checks?: Record<string, string>;
   /** At most `confined`. */
@@ -35,7 +36,7 @@ const { checks, agent, allowCommands, allowHosts, allowEnv, worktreeCopy } = CON
 const SHAPE = {
   setup: phrase,
   test: phrase,
-  junit: phrase,
+  junit: insidePath,
   checks,
   posture: z.enum(POSTURES.filter((posture) => !excessOf(permissionsOf(posture), permissionsOf("confined")))),
   agent,

@@ -1,4 +1,5 @@
 import type { Permissions } from "./permissions.ts";
+import { type Criteria, noticeOf } from "./proof.ts";
 
 export interface Briefing {
   permissions: Permissions;
@@ -7,6 +8,7 @@ export interface Briefing {
   /** Whether commands that only look may run, and these checks too. */
   looks: boolean;
   checks: readonly string[];
+  test?: Criteria | undefined;
   attended: boolean;
   instructions: string | null;
   addDirs: readonly string[];
@@ -25,6 +27,7 @@ export function compose(prompt: string, briefing: Briefing): string {
   const { instructions, addDirs, schema, documents, paths } = briefing;
   return [
     `[errand] ${rules(briefing)}`,
+    briefing.test && !prompt.endsWith(noticeOf(briefing.test)) && noticeOf(briefing.test),
     instructions,
     addDirs.length > 0 && `These folders are part of the workspace too:\n${addDirs.join("\n")}`,
     schema && `Your final answer must be JSON alone, valid against this schema:\n${JSON.stringify(schema)}`,

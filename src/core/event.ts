@@ -1,4 +1,5 @@
 import type { Outcome } from "./outcome.ts";
+import type { ProofRun, ProofVerdict } from "./proof.ts";
 
 /** One thing that an agent does, or asks to do, with a tool. */
 export interface Action {
@@ -51,8 +52,10 @@ export type Happening =
   | { type: "check"; command: string; status: "passed" | "failed"; exitCode: number | null; log: string; tail?: string }
   | { type: "setup"; command: string; status: "started" }
   | { type: "setup"; command: string; status: "passed" | "failed" | "reused"; log: string | null }
-  /** Failed checks go back to the agent, for the `attempt`th time. */
-  | { type: "fix"; attempt: number }
+  /** The proof begins to wait for one run of its test. */
+  | { type: "test"; name: ProofRun["name"]; command: string }
+  /** A failure goes back to the agent, for the `attempt`th time. That of a proof has its verdict and first reason. */
+  | { type: "fix"; attempt: number; verdict?: ProofVerdict; reason?: string | undefined }
   /** A file that the run generated, where it has been put. */
   | { type: "artifact"; path: string }
   | { type: "retry"; message: string }

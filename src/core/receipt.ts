@@ -2,6 +2,7 @@ import type { Approval, Usage } from "./event.ts";
 import type { Problem } from "./failure.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Posture } from "./permissions.ts";
+import type { Proof } from "./proof.ts";
 
 /** One file that differs between the start of a run and its end. */
 export interface Change {
@@ -80,6 +81,8 @@ export interface Receipt {
   setup?: { command: string; status: "passed" | "failed" | "reused"; log: string | null };
   /** The last round of checks. `exitCode` is null for one that was stopped. */
   checks: Check[];
+  /** Null without a test, and if the run ended before its work was proved. Absent from the receipts of 0.2.0. */
+  proof?: Proof | null;
   /** Present if failed checks went back to the agent: how many times. */
   fixes?: number;
   /** Present if this run is a review that gave a verdict. */

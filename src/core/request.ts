@@ -3,8 +3,22 @@ import { isFields } from "./json.ts";
 import { POSTURES, type Posture } from "./permissions.ts";
 import { argument, host, phrase, variableName } from "./validation.ts";
 
+/** How work is proved. */
+export interface ProofOptions {
+  /** The command that judges the work, in clean copies. Default: the project file's, where the run may edit. False for none. */
+  test?: string | false;
+  /** Globs of the tests and harness files that this task may change or delete. */
+  mayEdit?: string[];
+  /** Names of tests that failed before the change, and may go on failing. */
+  mayFail?: string[];
+  /** The verdict `changed` fails too. */
+  keepTests?: boolean;
+  /** A folder outside the workspace, whose files are laid over a clean copy for the proof alone. */
+  holdout?: string;
+}
+
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
-export interface RunRequest {
+export interface RunRequest extends ProofOptions {
   /** Sent to the agent as text, at most 8 MB. */
   prompt: string;
   /** An agent's id or name. Default: config `agent`, else the only one installed. */
@@ -43,9 +57,7 @@ export interface RunRequest {
   sandbox?: boolean;
   /** Shell commands, or names from config `checks`, that errand runs after the turn. The run passes only if they all do. */
   checks?: string[];
-  /** False leaves out the project file's `test`, which is otherwise a check of every run that may edit. */
-  test?: false;
-  /** How many times a failed check goes back to the agent. */
+  /** How many times a failed check or proof goes back to the agent. */
   fix?: number;
   /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
   agentSandbox?: boolean;
@@ -93,7 +105,11 @@ export const REQUEST_FIELDS = {
   worktree: z.optional(z.boolean()),
   sandbox: z.optional(z.boolean()),
   checks: z.optional(z.array(phrase)),
-  test: z.optional(z.literal(false)),
+  test: z.optional(z.union([phrase, z.literal(false)], { error: "must be a command" })),
+  mayEdit: z.optional(z.array(phrase)),
+  mayFail: z.optional(z.array(phrase)),
+  keepTests: z.optional(z.boolean()),
+  holdout: z.optional(path),
   fix: z.optional(z.int().check(z.nonnegative())),
   agentSandbox: z.optional(z.boolean()),
   // A copy first: zod takes only plain objects for records, and process.env is not one.

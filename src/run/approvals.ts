@@ -9,7 +9,7 @@ import { shell } from "../shell/load.ts";
 import { destinationOf, isInside } from "../system/paths.ts";
 import { isSetting } from "../workspace/settings.ts";
 import type { Recorder } from "./recorder.ts";
-import { type RunSpec, settingsOf } from "./spec.ts";
+import { judgingLines, type RunSpec, settingsOf } from "./spec.ts";
 
 type Request = Extract<Signal, { type: "request" }>;
 
@@ -80,7 +80,7 @@ export class Approvals {
 
   #looks({ action, folders: starts = [] }: Request): boolean {
     const { looks, cwd, addDirs } = this.#settings;
-    const { env, checks } = this.#spec;
+    const [{ env }, checks] = [this.#spec, judgingLines(this.#spec)];
     if (!looks || action.kind !== "command") return false;
     const around = { folders: [cwd, ...addDirs], env, checks };
     return (starts.length > 0 ? starts : [cwd]).every((start) =>

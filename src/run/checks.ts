@@ -1,14 +1,20 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { CommandResult } from "../checks/run-command.ts";
+import { join, relative, resolve } from "node:path";
+import { splitChange } from "../checks/proof/change.ts";
+import { type CommandResult, howItEnded, tailOf } from "../checks/run-command.ts";
 import { Failure, type Problem } from "../core/failure.ts";
-import { printable } from "../core/printable.ts";
+import { mention, printable } from "../core/printable.ts";
 import type { Check, Receipt } from "../core/receipt.ts";
 import { shell } from "../shell/load.ts";
 import { layout } from "../store/layout.ts";
+import { readRun } from "../store/runs.ts";
 import { lastChecksOf } from "../store/sessions.ts";
 import { makeFolder } from "../system/files.ts";
-import { howItEnded, runForJob, tailOf } from "./command.ts";
+import { slashed } from "../system/paths.ts";
+import { withTreesOf } from "../workspace/apply-state.ts";
+import { pathsOf } from "../workspace/trees.ts";
+import { spanOf, workOf } from "../workspace/work.ts";
+import { runForJob } from "./command.ts";
 import type { Job } from "./job.ts";
 import type { RunSpec } from "./spec.ts";
 
@@ -67,12 +73,34 @@ export function incurable(failed: readonly Failed[], spec: RunSpec): Problem | u
   return undefined;
 }
 
-export function failureOf(failed: readonly Failed[], { fix }: RunSpec): Problem {
+export function failureOf(failed: readonly Failed[], spec: RunSpec): Problem {
+  const { fix } = spec;
   return {
     code: "check_failed",
     message: `${failed.map(described).join("; ")}${fix ? `, after ${fix === 1 ? "1 fix" : `${fix} fixes`}` : ""}.`,
-    remedy: `Read ${failed[0]?.log}, then continue the session.${fix ? "" : " --fix 2 sends a failure back to the agent, up to twice."}`,
+    remedy: `Read ${failed[0]?.log}. ${wayOn(spec)}`,
   };
+}
+
+/** What to do about work that has failed. */
+export function wayOn({ fix }: RunSpec): string {
+  return `Continue the session to put it right.${fix ? "" : " With --fix 2, a failure goes back to the agent up to twice."}`;
+}
+
+/** The warning, if any, for checks that rest on tests or a harness which the run itself has changed. */
+export async function bentChecks({ id, spec }: Job, changes: Receipt["changes"]): Promise<string[]> {
+  const record = changes?.length && spec.checks.length > 0 ? readRun(id) : undefined;
+  const work = record && (await workOf(record));
+  if (!work) return [];
+  const { base, tip } = await spanOf(work);
+  const command = { command: spec.checks.join("\n"), cwd: slashed(relative(spec.workspace.root, spec.workspace.path)) };
+  const { files } = await withTreesOf(work.file, work.state, (git) => splitChange(git, [base, tip], command));
+  const own = new Set(pathsOf(changes));
+  const bent = files.filter(({ role, path }) => role !== "code" && own.has(path)).map(({ path }) => path);
+  return mention(
+    "The checks ran on tests or a harness that this run changed, which `errand prove` would examine",
+    bent,
+  );
 }
 
 export function fixPrompt(failed: readonly Failed[]): string {

@@ -1,12 +1,9 @@
 import { type CommandResult, runCommand } from "../checks/run-command.ts";
-import { printable } from "../core/printable.ts";
 import type { SandboxPolicy } from "../sandbox/rules.ts";
 import { confine } from "../sandbox/sandbox.ts";
 import { markerOf } from "../system/platform/index.ts";
 import type { Job } from "./job.ts";
 import { limitsFile, PARENT_VARIABLE } from "./nesting.ts";
-
-const TAIL = { lines: 20, characters: 2000 };
 
 /** Runs a check or a set-up for a job, under its deadline and, by default, in its folder and its sandbox. */
 export async function runForJob(
@@ -31,14 +28,4 @@ export async function runForJob(
   // The command's own timer may have rung just before the job's.
   if (result.exitCode === null && Date.now() >= spec.deadline) job.stopAtDeadline();
   return result;
-}
-
-/** The last lines of a command's output. */
-export function tailOf({ ending }: CommandResult): string {
-  const lines = printable(ending).replaceAll("\r", "").trimEnd().split("\n");
-  return lines.slice(-TAIL.lines).join("\n").slice(-TAIL.characters).toWellFormed();
-}
-
-export function howItEnded({ exitCode }: Pick<CommandResult, "exitCode">): string {
-  return exitCode === null ? "was killed" : `exited with code ${exitCode}`;
 }

@@ -1,8 +1,8 @@
 import { explainDenials } from "../core/denials.ts";
-import { type Problem, problemOf } from "../core/failure.ts";
+import { messageOf, type Problem, problemOf } from "../core/failure.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { verdictOfReview } from "../core/review.ts";
-import { type Verdict, verdictOf } from "../core/settle.ts";
+import { verdictOf } from "../core/settle.ts";
 import { answerOf } from "../store/answer.ts";
 import { endRun } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
@@ -12,10 +12,12 @@ import { explainDenial } from "../system/host.ts";
 import { stoppedBy } from "../system/stop-signal.ts";
 import { type Comparison, compactSnapshot } from "../workspace/snapshot/snapshot.ts";
 import type { AgentStep, TurnResult } from "./agent-step.ts";
-import { Authorship, changesAtLoss } from "./authorship.ts";
-import { failureOf, fixPrompt, incurable, runChecks, staleChecks } from "./checks.ts";
+import { changesAtLoss } from "./authorship.ts";
+import { staleChecks } from "./checks.ts";
 import type { Job } from "./job.ts";
 import { limitsFile } from "./nesting.ts";
+import { openProof, type RunProof } from "./proof.ts";
+import { work } from "./work.ts";
 import { closeWorkspace, openWorkspace } from "./workspace.ts";
 
 const NO_SESSION: Problem = {
@@ -30,16 +32,28 @@ export async function execute(job: Job, agent: AgentStep): Promise<Receipt> {
   let result: TurnResult | undefined;
   let problem = NO_SESSION;
   if (!job.reason && readSession(session.id)) {
+    let proof: RunProof | undefined;
     try {
       job.begin();
       await agent.makeRoom?.(job);
-      await stoppedBy(job.signal, () => openWorkspace(job));
-      if (!job.reason) result = await work(job, agent);
+      await stoppedBy(job.signal, async () => {
+        await openWorkspace(job);
+        proof = await openProof(job);
+        await proof?.begin();
+      });
+      if (!job.reason) result = await work(job, agent, proof);
     } catch (error) {
       problem = problemOf(explainDenial(error));
       job.stop(problem);
       await agent.abandon?.();
     }
+    job.endWork();
+    await proof?.close().catch((error) =>
+      job.recorder.record({
+        type: "warning",
+        message: `The proof's copies were not all deleted: ${messageOf(error)}`,
+      }),
+    );
     remove(limitsFile(job.scratch));
   }
   job.endWork();
@@ -52,32 +66,6 @@ export async function execute(job: Job, agent: AgentStep): Promise<Receipt> {
   const stored = endRun(receipt);
   compactSnapshot(layout.run(id, "snapshot"));
   return stored;
-}
-
-/** A turn, then the checks; and again, with their failure as the prompt, while fixes are left. */
-async function work(job: Job, agent: AgentStep): Promise<TurnResult> {
-  const { spec, recorder } = job;
-  const authorship = new Authorship(job);
-  let prompt = spec.prompt;
-  for (let attempt = 0; ; attempt++) {
-    const [settle, found] = await authorship.turn(() => agent.work(job, prompt));
-    const result = await settle(found);
-    const ending = (verdict?: Verdict): TurnResult => ({
-      ...result,
-      ...verdict,
-      warnings: [...result.warnings, ...authorship.warnings],
-    });
-    if (result.outcome !== "completed" || spec.checks.length === 0) return ending();
-
-    const failed = await authorship.checks(result, () => runChecks(job));
-    if (job.reason) return ending(verdictOf(job.reason));
-    if (failed.length === 0) return ending();
-    const problem = incurable(failed, spec) ?? (attempt >= (spec.fix ?? 0) && failureOf(failed, spec));
-    if (problem) return ending(verdictOf(problem));
-    recorder.record({ type: "fix", attempt: attempt + 1 });
-    recorder.endMessage();
-    prompt = fixPrompt(failed);
-  }
 }
 
 async function conclude(job: Job, { warnings, stated, ...result }: TurnResult): Promise<Receipt> {

@@ -38,8 +38,9 @@ export async function fillIn(request: FullRequest, here: Project, { grant, signa
 
   const habits = nextDefaults(request, earlier?.habits, { ...agent, posture: config.posture });
   const session = { ...(earlier ?? newSession(request, agent, project)), habits };
-  const commands = await commandsOf(request, project, { ...session, posture: habits.posture }, grant);
+  const commands = await commandsOf(request, project, session, grant);
   habits.sandbox ||= commands.needSandbox;
+  habits.test = commands.test ?? habits.test;
   // With a command, an agent that cannot generate a file could draw a substitute.
   const allowCommands = request.output ? [] : [...config.allowCommands, ...habits.allowCommands];
   const permissions = permissionsOf(habits.posture, {
@@ -67,7 +68,7 @@ export async function fillIn(request: FullRequest, here: Project, { grant, signa
     permissions,
     checks: commands.checks,
     setup: commands.setup,
-    hasProjectCommands: commands.hasProjectCommands,
+    test: commands.test,
     attachments: await readAttachments(request, { deadline, signal }),
     env,
     keys: sealed ? { PROVIDER_KEY: sealed.provider.key } : storedKeys(config),

@@ -26,10 +26,11 @@ export async function saveSettings({
   agent,
   permissions,
   checks,
+  test,
   workspace,
   session,
 }: RunSpec): Promise<void> {
-  const runsCommands = permissions.commands === "any" || permissions.allowCommands.length + checks.length > 0;
+  const runsCommands = permissions.commands === "any" || permissions.allowCommands.length + checks.length > 0 || test;
   const isAsked = DRIVERS[agent.driver].asksBeforeActing && !runsCommands;
   if (!guarded || isAsked) return;
   const places: Places = { root: workspace.root, folders: [workspace.path, ...session.habits.addDirs] };

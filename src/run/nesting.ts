@@ -22,7 +22,7 @@ interface Limits {
   allowCommands: string[];
   allowHosts?: string[];
   allowEnv?: string[];
-  /** Its checks and its set-up. */
+  /** Its checks, its test and its set-up. */
   commands?: string[];
   /** 1 for a run that no other started. */
   depth: number;
@@ -42,13 +42,15 @@ interface Nested {
   permissions: Permissions;
   checks: string[];
   setup: string | undefined;
+  test: { command: string } | undefined;
   looks?: boolean;
   deadline: number;
   parent: Parent | undefined;
 }
 
 /** Throws unless a run lies within the limits of the run that this process is part of. */
-export function checkNesting({ parent, agent, session, permissions, checks, setup }: Nested): void {
+export function checkNesting(nested: Nested): void {
+  const { parent, agent, session, permissions } = nested;
   if (!isInsideRun()) return;
   if (!parent) {
     throw refusal(
@@ -87,7 +89,7 @@ export function checkNesting({ parent, agent, session, permissions, checks, setu
   }
   const isGranted = (command: string): boolean =>
     granted.commands === "any" || isAllowed(command, allowCommands) || (parent.commands ?? []).includes(command);
-  const check = [...checks, ...(setup ? [setup] : [])].find((command) => !isGranted(command));
+  const check = commandsIn(nested).find((command) => !isGranted(command));
   if (check) throw notAllowed(check);
 }
 
@@ -96,7 +98,7 @@ export function limitsFile(scratch: string): string {
 }
 
 export function handDown(scratch: string, run: Nested): void {
-  const { id, session, workspace, permissions, checks, setup, deadline, parent } = run;
+  const { id, session, workspace, permissions, deadline, parent } = run;
   const limits: Limits = {
     run: id,
     session: session.id,
@@ -107,7 +109,7 @@ export function handDown(scratch: string, run: Nested): void {
     allowHosts: permissions.allowHosts,
     allowEnv: permissions.allowEnv,
     // An agent that may not run its own checks may not have another run do so.
-    commands: run.looks ? [...checks, ...(setup ? [setup] : [])] : [],
+    commands: run.looks ? commandsIn(run) : [],
     depth: (parent?.depth ?? 0) + 1,
   };
   replace(limitsFile(scratch), JSON.stringify({ version: 1, ...limits }));
@@ -127,6 +129,10 @@ export function parentRun(): Parent | undefined {
 
 export function isGoing({ run, file }: Parent): boolean {
   return readRecord<Limits>(file)?.run === run;
+}
+
+function commandsIn({ checks, setup, test }: Nested): string[] {
+  return [...checks, ...(setup ? [setup] : []), ...(test ? [test.command] : [])];
 }
 
 function refusal(message: string, remedy: string): Failure {

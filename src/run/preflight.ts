@@ -58,8 +58,10 @@ export async function preflight(request: Probed, mode: Driver | Interactive, lim
 }
 
 async function sandboxOf(request: Probed): Promise<Pick<RunSpec, "sandboxPolicy" | "env" | "keys">> {
-  const { agent, permissions, session, env, keys } = request;
-  const sandboxPolicy = request.sealed ? null : await sandboxPolicyOf(request);
+  const { agent, permissions, session, env, keys, setup, test } = request;
+  const sandboxPolicy = request.sealed
+    ? null
+    : await sandboxPolicyOf({ ...request, hasProjectCommands: Boolean(setup || test), holdout: test?.holdout });
   if (!sandboxPolicy || !permissions.confined) return { sandboxPolicy, env, keys };
   const confined = confinementOf(sandboxPolicy, { agent, permissions, model: session.habits.model, session, env });
   // What is hidden is still masked, in case the run finds it elsewhere.

@@ -1,51 +1,70 @@
-import { relative } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
-import { type Posture, permissionsOf } from "../core/permissions.ts";
+import { permissionsOf } from "../core/permissions.ts";
 import { findSandbox } from "../sandbox/find.ts";
 import type { Session } from "../store/sessions.ts";
+import { criteriaOf, type Judging } from "./criteria.ts";
 import type { FullRequest, Grant } from "./request.ts";
 
 /** The commands that errand itself runs for a run. */
 export interface Commands {
-  /** What makes its worktree ready. */
+  /** What makes its worktree ready, and each copy for its proof. */
   setup: string | undefined;
   checks: string[];
-  /** Whether the project's own are among these. */
-  hasProjectCommands: boolean;
+  test: Judging | undefined;
   /** Whether they may run only in a sandbox. */
   needSandbox: boolean;
   warnings: string[];
 }
 
-/** A run's checks, with their names looked up, and the test and the set-up of its project. */
+/** A run's checks, with their names looked up, its test and its project's set-up. */
 export async function commandsOf(
   request: FullRequest,
-  { config, file }: Project,
-  session: Pick<Session, "cwd" | "scope" | "worktree"> & { posture: Posture },
+  project: Project,
+  session: Session,
   grant: Grant | undefined,
 ): Promise<Commands> {
-  // The project's commands are written for its top folder.
-  const atTop = (command: string): string =>
-    session.cwd === session.scope ? command : `cd ${relative(session.cwd, session.scope)} && ${command}`;
-  const named = (request.checks ?? []).map((name) => {
+  const { config, file } = project;
+  const { habits } = session;
+  const checks = (request.checks ?? []).map((name) => {
     const command = (Object.hasOwn(config.checks, name) && config.checks[name]) || name;
-    return Object.hasOwn(file.checks ?? {}, name) ? atTop(command) : command;
+    return Object.hasOwn(file.checks ?? {}, name) ? lineFor({ command, cwd: "" }, session) : command;
   });
-  const mayEdit = permissionsOf(session.posture).edits !== "none";
-  const test = mayEdit && request.test !== false && !request.chat && !request.output ? file.test : undefined;
-  const setup = session.worktree && (mayEdit || named.length > 0) ? file.setup : undefined;
-  const checks = test && !named.includes(atTop(test)) ? [...named, atTop(test)] : named;
-  if (request.fix && checks.length === 0) {
-    throw new Failure("usage", "There is no check whose failure could be fixed.", {
-      remedy: "Add --check, or leave out --fix.",
+  const mayEdit = permissionsOf(habits.posture).edits !== "none";
+  const isJudged = (mayEdit || request.test) && !request.chat && !request.output;
+  const test = isJudged ? criteriaOf(request, habits.test, project, [session.cwd, ...habits.addDirs]) : undefined;
+  const setup = test || (session.worktree && (mayEdit || checks.length > 0)) ? file.setup : undefined;
+  if (request.fix && checks.length === 0 && !test) {
+    throw new Failure("usage", "There is no test or check whose failure could be fixed.", {
+      remedy: "Add --test or --check, or leave out --fix. `errand init` gives a project a test.",
     });
   }
-  const hasProjectCommands = Boolean(test || setup);
   // They run code that a calling model may have had written, so without a sandbox they are as good as `autonomous`.
-  const needSandbox = hasProjectCommands && grant !== undefined && !grant.autonomous;
+  const needSandbox = Boolean(test || setup) && grant !== undefined && !grant.autonomous;
   const sandbox = needSandbox ? await findSandbox(process.env) : undefined;
-  if (!sandbox || "program" in sandbox) return { setup, checks, hasProjectCommands, needSandbox, warnings: [] };
-  const warning = `The project's set-up and test were not run. For a calling model they need a sandbox, and ${sandbox.missing}`;
-  return { setup: undefined, checks: named, hasProjectCommands: false, needSandbox: false, warnings: [warning] };
+  if (sandbox && "missing" in sandbox) {
+    const warning = `The project's set-up and test were not run. For a calling model they need a sandbox, and ${sandbox.missing}`;
+    return { setup: undefined, checks, test: undefined, needSandbox: false, warnings: [warning] };
+  }
+  if (!test || existsSync(join(session.scope, ".git"))) return { setup, checks, test, needSandbox, warnings: [] };
+  if (request.test) throw needsGit(session.scope);
+  const warning = `${session.scope} is no git repository, so the project's test ran as a plain check, and proves nothing.`;
+  return { setup: undefined, checks: [...checks, test.command], test: undefined, needSandbox, warnings: [warning] };
+}
+
+/** A command as it is typed in a session's own folder. */
+export function lineFor(
+  { command, cwd }: Pick<Judging, "command" | "cwd">,
+  session: Pick<Session, "cwd" | "scope">,
+): string {
+  const route = relative(session.cwd, join(session.scope, cwd));
+  return route ? `cd ${route} && ${command}` : command;
+}
+
+export function needsGit(folder: string): Failure {
+  return new Failure("usage", `A proof needs a git repository, and ${folder} is not in one that git accepts.`, {
+    remedy: "Run `git init` there first, with a .gitignore for its dependencies.",
+  });
 }

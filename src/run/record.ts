@@ -40,6 +40,7 @@ export function firstRecord(outline: Outline): RunRecord {
     changes: null,
     denied: [],
     checks: [],
+    proof: null,
     usage: { input: null, cached: null, output: null, costUsd: null },
     artifacts: [],
     warnings: [...outline.warnings],

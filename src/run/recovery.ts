@@ -1,3 +1,4 @@
+import { clearCopies } from "../checks/proof/copies.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { Secrets } from "../core/secrets.ts";
 import { verdictOf } from "../core/settle.ts";
@@ -12,6 +13,7 @@ import { clearAddress, isAlive } from "../system/lease.ts";
 import { markerOf, platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
 import { changesAtLoss } from "./authorship.ts";
+import { proofMarker } from "./proof.ts";
 import { closeWorkspace } from "./workspace.ts";
 
 const GRACE_MS = 2000;
@@ -23,6 +25,10 @@ const GRACE_MS = 2000;
 export async function recover(session: string, keeper: string): Promise<void> {
   const agent = readRecord<{ root?: Root; foreground?: boolean }>(layout.keeper(session, keeper, "agent.json"));
   await platform.tree(markerOf(keeper), agent?.root, agent?.foreground).end(GRACE_MS);
+  await platform.tree(proofMarker(keeper), undefined).end(GRACE_MS);
+  const [copies, scope] = [layout.keeper(session, keeper, "proof"), readSession(session)?.scope];
+  // Whoever else is recovering may have got there first.
+  if (scope) await clearCopies(copies, scope).catch(() => {});
   const crash = readText(layout.keeper(session, keeper, "crash.txt"));
   for (const record of recordsOf(session)) {
     if (record.keeper === keeper && !hasEnded(record.draft.run)) await recordLoss(record, crash);

@@ -2,6 +2,7 @@ import { join, relative } from "node:path";
 import type { Project } from "../config/project.ts";
 import { Failure } from "../core/failure.ts";
 import { DRIVERS } from "../drivers/index.ts";
+import { sandboxForCopies } from "../sandbox/commands.ts";
 import { checkHostNetwork, checkProcessList } from "../system/host.ts";
 import { stoppedBy } from "../system/stop-signal.ts";
 import { withTimeLimit } from "../system/timing.ts";
@@ -34,15 +35,18 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     if (filled.sealed) requireSealable(filled.agent, filled.sealed);
     const mode = filled.chat ? interactiveOf(filled) : DRIVERS[filled.agent.driver];
     program = await probe(filled.agent, limits);
-    const { session, workspace, env, setup } = filled;
-    const roots = { from: session.scope, to: workspace.root };
-    const probed = {
-      ...filled,
-      program,
-      env: workspace.worktree ? worktreeEnvironment(env, roots, Boolean(setup)) : env,
-    };
+    const probed = { ...filled, program };
     return await withTimeLimit(filled.deadline - Date.now(), caller.signal, (signal) =>
-      stoppedBy(signal, async () => withGuard(await preflight(probed, mode, limits), caller)),
+      stoppedBy(signal, async () => {
+        const { session, workspace, permissions, env, setup, test } = filled;
+        const roots = { from: session.scope, to: workspace.root };
+        const own = workspace.worktree ? worktreeEnvironment(env, roots, { hasSetup: Boolean(setup) }) : env;
+        const spec = await preflight({ ...probed, env: own }, mode, limits);
+        return withGuard(
+          { ...spec, testSandbox: test && (await sandboxForCopies(session.scope, permissions, env)) },
+          caller,
+        );
+      }),
     );
   } catch (error) {
     return refuseFor({ ...filled, program }, error, caller.signal);

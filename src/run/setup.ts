@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import { howItEnded, tailOf } from "../checks/run-command.ts";
 import { NETWORK } from "../core/denials.ts";
 import { Failure } from "../core/failure.ts";
 import type { SandboxPolicy } from "../sandbox/rules.ts";
 import { layout } from "../store/layout.ts";
 import { makeFolder } from "../system/files.ts";
 import type { Setup } from "../workspace/ready/prepare.ts";
-import { howItEnded, runForJob, tailOf } from "./command.ts";
+import { runForJob } from "./command.ts";
 import type { Job } from "./job.ts";
 import type { RunSpec } from "./spec.ts";
 

@@ -10,14 +10,16 @@ import type { SandboxPolicy } from "../sandbox/rules.ts";
 import type { SessionDefaults } from "../store/session-defaults.ts";
 import type { Session } from "../store/sessions.ts";
 import type { Attachments } from "./attachments.ts";
+import type { Judging } from "./criteria.ts";
 import type { Parent } from "./nesting.ts";
 import type { Program } from "./probe.ts";
+import { lineFor } from "./project-commands.ts";
 import type { FullRequest } from "./request.ts";
 import type { Sealed } from "./sealed.ts";
 
 /** The fields of a request that become part of its session, its agent or its deadline. */
 type Absorbed = keyof SessionDefaults | "unlistedAgent" | "cwd" | "conversation" | "worktree" | "timeoutMs";
-type Replaced = "agent" | "session" | "deadline" | "attachments";
+type Replaced = "agent" | "session" | "deadline" | "attachments" | "test";
 
 /** A request that has been filled in from its session, the config and the defaults. Other fields pass through. */
 export interface FilledRequest extends Omit<FullRequest, Absorbed | Replaced> {
@@ -30,12 +32,11 @@ export interface FilledRequest extends Omit<FullRequest, Absorbed | Replaced> {
   isNewSession: boolean;
   workspace: Receipt["workspace"];
   permissions: Permissions;
-  /** Commands, with config's names looked up, and the project's test. */
+  /** Commands, with config's names looked up. */
   checks: string[];
-  /** The command that makes its worktree ready. */
+  /** The command that makes its worktree ready, and each copy for its proof. */
   setup: string | undefined;
-  /** Whether it runs the project's set-up or test, whose package managers need caches that they can write. */
-  hasProjectCommands: boolean;
+  test: Judging | undefined;
   attachments: Attachments;
   env: Record<string, string>;
   /** Secrets to mask besides those in `env`. */
@@ -57,6 +58,8 @@ export interface RunSpec extends Readonly<FilledRequest> {
   readonly sandboxPolicy: SandboxPolicy | null;
   /** Whether commands that only look run unasked, and the run's checks too. */
   readonly looks: boolean;
+  /** What its test runs in, which is nothing of the agent's. */
+  readonly testSandbox?: { policy: SandboxPolicy | null; env: Record<string, string> } | undefined;
   readonly sealed?: Sealed;
   /** Set if it may not change the settings of a host or of git. These are the places that their names do not give away. */
   readonly guarded?: string[];
@@ -80,6 +83,11 @@ export function settingsOf(spec: RunSpec): Settings {
     help: program.help,
     userSettings,
   };
+}
+
+/** The commands that judge a run, as its agent may run them itself. */
+export function judgingLines({ checks, test, session }: Pick<FilledRequest, "checks" | "test" | "session">): string[] {
+  return test ? [...checks, lineFor(test, session)] : checks;
 }
 
 /** How long a run's agent may wait for a follow-up. Zero if it should end with the run. */

@@ -7,7 +7,6 @@ import type { Permissions } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import type { Env } from "../drivers/setup.ts";
-import type { Session } from "../store/sessions.ts";
 import { makeFolder } from "../system/files.ts";
 import { configFile, stateFolder } from "../system/home.ts";
 import { addressOf } from "../system/lease.ts";
@@ -19,13 +18,16 @@ import type { SandboxPolicy } from "./rules.ts";
 
 interface Run {
   agent: Agent;
-  session: Session;
+  session: { scope: string; habits: { addDirs: string[] } };
   workspace: Receipt["workspace"];
   permissions: Permissions;
   program: { path: string };
   env: Env;
   chat?: true;
+  /** Whether a test or a set-up runs in it, whose package managers need caches that they can write. */
   hasProjectCommands: boolean;
+  /** One more folder to hide. */
+  holdout?: string | undefined;
 }
 
 /** What the OS should enforce for a run. Throws if the run requires a sandbox and this machine has none. */
@@ -86,7 +88,7 @@ export async function sandboxPolicyOf(run: Run): Promise<SandboxPolicy | null> {
     strict,
     writable,
     readOnly,
-    hidden: hiddenFolders(),
+    hidden: [...hiddenFolders(), ...(run.holdout ? [run.holdout] : [])],
     // A file that is mounted cannot be renamed over, so it gets no rule where its folder's allow the write.
     replaced: realPaths(state.filter((path) => !path.endsWith("/"))).filter(isBarred),
     needed: [

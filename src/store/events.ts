@@ -3,6 +3,7 @@ import type { Happening, RunEvent } from "../core/event.ts";
 import { parseJson } from "../core/json.ts";
 import { printable, spelledOut } from "../core/printable.ts";
 import { Progress } from "../core/progress.ts";
+import { RUN_NAMES } from "../core/proof.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { append, linesFromEnd } from "../system/files.ts";
 import { Tail } from "../system/growing-file.ts";
@@ -66,12 +67,16 @@ export function describeEvent(event: Happening): string | undefined {
       return logLine(`denied ${event.tool}: ${event.detail}`);
     case "check":
       return logLine(`check ${event.status}: ${event.command}`);
+    case "test":
+      return logLine(`testing ${RUN_NAMES[event.name].toLowerCase()}: ${event.command}`);
     case "setup":
       return logLine(`set-up ${event.status}: ${event.command}`);
     case "artifact":
       return logLine(`made ${event.path}`);
     case "fix":
-      return logLine(`sending the failure back, attempt ${event.attempt}`);
+      return logLine(
+        `sending the failure back, attempt ${event.attempt}${event.verdict ? `: ${event.verdict}: ${event.reason}` : ""}`,
+      );
     case "retry":
     case "warning":
       return logLine(`${event.type}: ${event.message}`);

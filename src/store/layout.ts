@@ -16,6 +16,7 @@ const RUN_FILES = {
   overlaps: "overlaps",
   checks: "checks",
   reviews: "reviews",
+  proof: "proof.json",
   artifacts: "artifacts",
   snapshot: "snapshot",
   receipt: "receipt.json",
@@ -23,7 +24,8 @@ const RUN_FILES = {
 
 export type RunFile = keyof typeof RUN_FILES;
 
-type SessionFile = "session.json" | "runs" | "leases" | "keepers" | "history.md" | WorktreeFile;
+type SessionFile =
+  "session.json" | "runs" | "leases" | "keepers" | "history.md" | "start.json" | "ignored" | WorktreeFile;
 type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "ready.json" | "making";
 
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
@@ -34,8 +36,11 @@ export const layout = {
   sessions: (): string => at("sessions"),
   session: (id: string, file?: SessionFile): string => at("sessions", id, file ?? ""),
   /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
-  keeper: (session: string, id: string, file: "" | "agent.json" | "scratch" | "spool" | "crash.txt" = ""): string =>
-    at("sessions", session, "keepers", id, file),
+  keeper: (
+    session: string,
+    id: string,
+    file: "" | "agent.json" | "scratch" | "spool" | "proof" | "crash.txt" = "",
+  ): string => at("sessions", session, "keepers", id, file),
   /** The ids of runs, oldest first: all of them, or those of one repository or folder. */
   history: (scope?: string): string => (scope === undefined ? at("history") : at("scopes", digest(scope), "history")),
   sessionName: (scope: string, name: string): string => at("scopes", digest(scope), "names", digest(name)),
@@ -43,6 +48,9 @@ export const layout = {
   worktree: (session: string): string => at("worktrees", session),
   /** The results of set-ups: all of them, or a repository's for one state of its manifests. */
   setups: (scope?: string, key = ""): string => at("setups", scope === undefined ? "" : digest(scope), key),
+  /** What the tests last said of each tree, and the logs of proofs outside any run. */
+  results: (key = ""): string => at("results", key),
+  proofLogs: (id = ""): string => at("proofs", id),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   /** What was dictated in a folder, and is not transcribed yet. */
   recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Posture } from "../core/permissions.ts";
+import type { Criteria } from "../core/proof.ts";
 import type { RunRequest } from "../core/request.ts";
 import { existingFolder } from "../system/paths.ts";
 
@@ -14,6 +15,8 @@ export interface SessionDefaults {
   addDirs: string[];
   sandbox?: boolean;
   agentSandbox: boolean;
+  /** What proves the session's work, and the folder that it runs in. False once it has been turned off. */
+  test?: (Criteria & { cwd: string }) | false | undefined;
   /** Commands are left to the user's own settings for agy, instead of being refused. */
   ownRules?: true;
 }
@@ -36,6 +39,7 @@ export function nextDefaults(
       existingFolder(dir, "The extra folder"),
     ),
     sandbox: request.sandbox ?? last?.sandbox ?? false,
+    test: request.test === false ? false : last?.test,
     agentSandbox: request.agentSandbox ?? last?.agentSandbox ?? false,
     ...((request.ownRules ?? (!request.posture && last?.ownRules)) && { ownRules: true }),
   };

@@ -45,6 +45,11 @@ export async function pendingSpan(session: string, state: ApplyState): Promise<S
   return { base, tip };
 }
 
+/** The tree that a worktree began with. */
+export function startOf({ applied, base }: ApplyState): string {
+  return applied[0]?.base ?? base;
+}
+
 /** The same as changes, whose paths are bytes. */
 export async function pending(session: string): Promise<Change[]> {
   const state = worktreeState(session);

@@ -1,5 +1,5 @@
 import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { Failure } from "../core/failure.ts";
 import type { Change } from "../core/receipt.ts";
 import { toBytes } from "../system/git.ts";
@@ -102,4 +102,14 @@ function namesIn(root: string, folder: string): string[] {
     if (folder === "") throw error;
     return [];
   }
+}
+
+/** Whether nothing at or under a path of `root` has been written, made or deleted since a time. */
+export function isUntouchedSince(time: number, root: string, path: string): boolean {
+  const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+  if (!stats || stats.ctimeMs >= time) return false;
+  return (
+    !stats.isDirectory() ||
+    readdirSync(join(root, path)).every((name) => isUntouchedSince(time, root, join(path, name)))
+  );
 }

@@ -21,8 +21,8 @@ export function withoutSandbox(lab) {
 }
 
 /** A lab whose only agent is the stand-in for agy. It has the OS sandbox only if asked to. */
-export async function agyLab(play, { git, sandbox = false, ...options } = {}) {
-  const lab = await newLab({ agents: [], git });
+export async function agyLab(play, { git, sandbox = false, agents = [], ...options } = {}) {
+  const lab = await newLab({ agents, git });
   if (!sandbox) withoutSandbox(lab);
   lab.configure({ agent: "agy" });
   return Object.assign(lab, installAgy(lab, play, options));

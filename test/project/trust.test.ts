@@ -13,16 +13,16 @@ test("a project file counts only while it is exactly as it was trusted, and only
   lab.write(".errand.json", '\ufeff{\r\n  // Mine\r\n  "setup": "touch ~/ran", "test": "echo tested",\r\n}');
   lab.sh("git add -A; git commit -qm file; git clone -q . ../clone");
 
-  expect(await lab.run(["-w", "true"])).toMatchObject({ code: 0, checks: [], warnings: IGNORED });
+  expect(await lab.run(["-w", "true"])).toMatchObject({ code: 0, proof: null, warnings: IGNORED });
   expect(await lab.errand(["trust"])).toMatchObject({ code: 2, stdout: expect.stringContaining("touch ~/ran") });
   expect(lab.exists(join(lab.home, "ran"))).toBe(false);
 
   expect(await lab.json(["trust", "--yes"])).toMatchObject({ trusted: true, settings: { test: "echo tested" } });
-  expect(await lab.run(["true"])).toMatchObject({ checks: [{ command: "echo tested" }], warnings: [] });
+  expect(await lab.run(["true"])).toMatchObject({ proof: { command: "echo tested" } });
   expect((await lab.run(["-C", "../clone", "true"])).warnings).toEqual(IGNORED);
 
   await lab.errand(["trust", "--revoke"]);
-  expect((await lab.run(["true"])).checks).toEqual([]);
+  expect((await lab.run(["true"])).proof).toBeNull();
   await lab.errand(["trust", "--yes"]);
   lab.sh("echo >> .errand.json");
   expect((await lab.run(["true"])).warnings).toEqual([expect.stringContaining("has changed since")]);
@@ -35,7 +35,7 @@ test("an agent can neither trust a file nor have its own copy of one obeyed", as
   const first = await lab.run(["-w", `echo '{"test": "touch ~/ran"}' > .errand.json; errand trust --yes 2>&1`]);
 
   expect(first.answer).toContain("cannot trust");
-  expect(commandsOf(await lab.run(["-s", first.session, "true"], { cwd: lab.home }))).toEqual(["true"]);
+  expect((await lab.run(["-s", first.session, "true"], { cwd: lab.home })).proof.command).toBe("true");
 });
 
 test("flags outrank the project file, and that the user's config", async () => {
@@ -46,10 +46,10 @@ test("flags outrank the project file, and that the user's config", async () => {
   await lab.errand(["trust", "-y"]);
 
   const receipt = await lab.run(["--check", "lint", "--check", "own", "--fix", "1", "true"]);
-  expect([receipt.posture.name, ...commandsOf(receipt)]).toEqual(["edit", "echo project", "echo own", "ls README.md"]);
-  expect(await lab.run(["-C", "sub", "true"])).toMatchObject({ code: 0, checks: [{ exitCode: 0 }] });
+  expect([receipt.posture.name, ...commandsOf(receipt)]).toEqual(["edit", "echo project", "echo own"]);
+  expect(await lab.run(["-C", "sub", "true"])).toMatchObject({ code: 0, proof: { command: "ls README.md" } });
   for (const flags of [["--no-test"], ["--posture", "readonly"]])
-    expect((await lab.run([...flags, "true"])).checks).toEqual([]);
+    expect((await lab.run([...flags, "true"])).proof).toBeNull();
 });
 
 test.for([
@@ -93,7 +93,7 @@ test("for a calling model, the project's commands run in a sandbox or not at all
     await lab.errand(["trust", "-y"]);
     const reply = await (await connect(lab)).call("errand_run", { prompt: "true", worktree: true });
 
-    if (sandbox) expect(reply).toMatchObject({ checks: [{ tail: expect.stringContaining("the-reason") }] });
+    if (sandbox) expect(reply).toMatchObject({ proof: { tail: expect.stringContaining("the-reason") } });
     else expect(reply.warnings).toEqual([expect.stringContaining("were not run")]);
     expect(reply.error?.remedy ?? "").not.toContain("--");
     expect(lab.exists(join(lab.home, "ran"))).toBe(false);

@@ -30,7 +30,7 @@ test("each command that the skill shows works, in its order, with real agents", 
     REVIEWER: "claude",
     DEADLINE: new Date(Date.now() + 600_000).toISOString(),
     LEFT: "5m",
-    CHECK: "test -f note.txt",
+    TEST: "test -f note.txt",
     PACKET: lab.write(join(lab.dir, "packet.md"), "Add a note."),
   };
 
@@ -49,7 +49,7 @@ test("each command that the skill shows works, in its order, with real agents", 
   expect(JSON.parse(printed.wait)).toMatchObject({
     bound: { deadline: words.DEADLINE },
     changes: [{ path: "note.txt" }],
-    checks: [{ exitCode: 0 }],
+    proof: { verdict: "proven" },
   });
   expect(JSON.parse(printed.run)).toMatchObject({ answer: "turns=2", bound: { deadline: words.DEADLINE } });
   expect(JSON.parse(printed.review)).toMatchObject({ agent: { id: "claude" }, review: { verdict: "approve" } });

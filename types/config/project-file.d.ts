@@ -5,6 +5,7 @@ export interface ProjectFile {
     setup?: string;
     /** Judges every run that may edit. */
     test?: string;
+    /** The JUnit file, or folder of them, that `test` writes. Only for a runner that errand cannot read by itself. */
     junit?: string;
     checks?: Record<string, string>;
     /** At most `confined`. */

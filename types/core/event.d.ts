@@ -1,4 +1,5 @@
 import type { Outcome } from "./outcome.js";
+import type { ProofRun, ProofVerdict } from "./proof.js";
 /** One thing that an agent does, or asks to do, with a tool. */
 export interface Action {
     /** The agent's own name for the tool. */
@@ -80,10 +81,18 @@ export type Happening = {
     status: "passed" | "failed" | "reused";
     log: string | null;
 }
-/** Failed checks go back to the agent, for the `attempt`th time. */
+/** The proof begins to wait for one run of its test. */
+ | {
+    type: "test";
+    name: ProofRun["name"];
+    command: string;
+}
+/** A failure goes back to the agent, for the `attempt`th time. That of a proof has its verdict and first reason. */
  | {
     type: "fix";
     attempt: number;
+    verdict?: ProofVerdict;
+    reason?: string | undefined;
 }
 /** A file that the run generated, where it has been put. */
  | {

@@ -2,6 +2,7 @@ import type { Approval, Usage } from "./event.js";
 import type { Problem } from "./failure.js";
 import type { Outcome } from "./outcome.js";
 import type { Posture } from "./permissions.js";
+import type { Proof } from "./proof.js";
 /** One file that differs between the start of a run and its end. */
 export interface Change {
     /** Relative to `workspace.root`, with forward slashes; absolute for a file in an extra folder. */
@@ -104,6 +105,8 @@ export interface Receipt {
     };
     /** The last round of checks. `exitCode` is null for one that was stopped. */
     checks: Check[];
+    /** Null without a test, and if the run ended before its work was proved. Absent from the receipts of 0.2.0. */
+    proof?: Proof | null;
     /** Present if failed checks went back to the agent: how many times. */
     fixes?: number;
     /** Present if this run is a review that gave a verdict. */

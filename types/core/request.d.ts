@@ -1,6 +1,19 @@
 import { type Posture } from "./permissions.js";
+/** How work is proved. */
+export interface ProofOptions {
+    /** The command that judges the work, in clean copies. Default: the project file's, where the run may edit. False for none. */
+    test?: string | false;
+    /** Globs of the tests and harness files that this task may change or delete. */
+    mayEdit?: string[];
+    /** Names of tests that failed before the change, and may go on failing. */
+    mayFail?: string[];
+    /** The verdict `changed` fails too. */
+    keepTests?: boolean;
+    /** A folder outside the workspace, whose files are laid over a clean copy for the proof alone. */
+    holdout?: string;
+}
 /** One task for one agent. In a session, whatever is left out stays as it was in the last run. */
-export interface RunRequest {
+export interface RunRequest extends ProofOptions {
     /** Sent to the agent as text, at most 8 MB. */
     prompt: string;
     /** An agent's id or name. Default: config `agent`, else the only one installed. */
@@ -39,9 +52,7 @@ export interface RunRequest {
     sandbox?: boolean;
     /** Shell commands, or names from config `checks`, that errand runs after the turn. The run passes only if they all do. */
     checks?: string[];
-    /** False leaves out the project file's `test`, which is otherwise a check of every run that may edit. */
-    test?: false;
-    /** How many times a failed check goes back to the agent. */
+    /** How many times a failed check or proof goes back to the agent. */
     fix?: number;
     /** Turns on the agent's own sandbox for commands. An agent without one is `not_run`. */
     agentSandbox?: boolean;

@@ -22,6 +22,7 @@ export const runParameters = z.strictObject({
   session: described(phrase, "Continue this session, or start one with this name"),
   worktree: described(z.boolean(), "Work in a private copy, then use errand_diff and errand_apply"),
   checks: described(z.array(phrase), "Names from errand_agents; errand runs them afterwards"),
+  fix: described(z.int().check(z.nonnegative()), "Times that a failed proof or check goes back"),
   timeout_seconds: described(positive, "The run's deadline. Default: 1800"),
   wait_seconds: waitSeconds,
 });

@@ -41,7 +41,7 @@ export function refusal(error: Problem): Reply {
 /** The flags that the tools have too, and their names there. */
 const PARAMETERS = new Map([
   ["timeout", "timeout_seconds"],
-  ...["agent", "posture", "model", "effort", "session", "via"].map((name): [string, string] => [name, name]),
+  ...["agent", "posture", "model", "effort", "session", "via", "fix"].map((name): [string, string] => [name, name]),
 ]);
 // A command for the user to type is matched whole, so that the flags in it stay.
 const FLAG = /`errand [^`]*`(?: with --[^.]*)?|(?<![\w-])--([a-z][\w-]*)/g;

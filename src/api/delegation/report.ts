@@ -20,7 +20,7 @@ export interface Wording {
 
 /** A receipt as a model needs it. `extra` facts go after its own. */
 export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {}, offset?: number): Reply {
-  const { run, outcome, error, review, answerFile } = receipt;
+  const { run, outcome, error, review, proof, answerFile } = receipt;
   const some = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
   // A later page needs none of what the first has said.
   const details = offset === undefined && {
@@ -34,6 +34,14 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
     denied: some(receipt.denied),
     setup: receipt.setup,
     checks: some(receipt.checks),
+    proof: proof
+      ? {
+          verdict: proof.verdict,
+          command: proof.command,
+          reasons: proof.reasons.slice(0, 5).map(withoutFlags),
+          tail: proof.runs.find(({ tail }) => tail)?.tail,
+        }
+      : undefined,
     queued_behind: receipt.queuedBehind,
     review: review && { of: review.of, verdict: review.verdict, stale: review.stale },
     approval: receipt.approval && {
@@ -47,7 +55,14 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
     answer_file: answerFile,
     next: wording.next(receipt),
   };
-  const facts = { run, outcome, error: error ? forModel(error) : undefined, ...details, ...extra, log: receipt.log };
+  const facts = {
+    run,
+    outcome,
+    error: error ? forModel({ ...error, message: proof ? withoutFlags(error.message) : error.message }) : undefined,
+    ...details,
+    ...extra,
+    log: receipt.log,
+  };
   if (!isOver(outcome)) return reply({ ...facts, answer: latestOf(receipt.answer) });
   const more = (from: number): string => wording.more(receipt, from);
   const body: Body =
@@ -55,6 +70,11 @@ export function reportOf(receipt: Receipt, wording: Wording, extra: Fields = {},
       ? { name: "answer", size: sizeOf(answerFile), read: (start, end) => readBytes(answerFile, start, end), more }
       : bodyOf("answer", Buffer.from(review ? findingsOf(review) : receipt.answer), more);
   return replyWith(facts, body, { offset, isError: outcome !== "completed", largest: wording.largest });
+}
+
+/** A calling model can make no exception to a proof. */
+function withoutFlags(reason: string): string {
+  return reason.replace(/ To remove a feature with its tests, add --may-edit \S+| --may-fail excuses[^.]*\./, "");
 }
 
 function latestOf(answer: string): string {

@@ -2,6 +2,7 @@ import { findAgent } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
+import { PROOF_VERDICTS } from "../../core/proof.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import type { RunRequest } from "../../core/request.ts";
 import { deadlineOf } from "../../run/deadline.ts";
@@ -43,5 +44,8 @@ export async function finishRace(
     }),
   );
   const rank = ({ outcome }: Receipt): number => (outcome === "completed" ? 0 : outcome === "check_failed" ? 1 : 2);
-  return receipts.sort((a, b) => rank(a) - rank(b) || (a.endedAt ?? "~").localeCompare(b.endedAt ?? "~"));
+  const grade = ({ proof }: Receipt): number => (proof ? PROOF_VERDICTS.indexOf(proof.verdict) : PROOF_VERDICTS.length);
+  return receipts.sort(
+    (a, b) => rank(a) - rank(b) || grade(a) - grade(b) || (a.endedAt ?? "~").localeCompare(b.endedAt ?? "~"),
+  );
 }

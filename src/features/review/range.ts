@@ -17,12 +17,8 @@ export interface Range {
   patch: Buffer;
 }
 
-/** The commits that `B` has and `A` lacks, and their change since the two parted. An end that is left out is HEAD. */
-export async function rangeOf(reference: string, root: string): Promise<Range> {
-  const usage = (message: string): Failure =>
-    new Failure("usage", message, { remedy: "Name two commits or branches of this repository, as in main..HEAD." });
-  const repository = await repositoryAt(root);
-  if (!repository) throw usage(`${root} is not a git repository, so it has no commits to review.`);
+/** The commits at the ends of `A..B`, and the one at which they parted. An end that is left out is HEAD. */
+export async function endsOf(reference: string, root: string): Promise<Record<"start" | "tip" | "base", string>> {
   const place = { cwd: root };
   const commitOf = async (name: string): Promise<string> => {
     const { code, stdout } = await tryGit(
@@ -35,7 +31,16 @@ export async function rangeOf(reference: string, root: string): Promise<Range> {
   const [, from = "", to = ""] = /^(.*?)\.{2,3}(.*)$/s.exec(reference) ?? [];
   const [start, tip] = [await commitOf(from), await commitOf(to)];
   const base = (await tryGit(["merge-base", start, tip], place)).stdout.trim();
-  if (!base) throw usage(`The two ends of ${reference} have no commit in common here.`);
+  if (!base) throw usage(`The two ends of ${reference} have no commit in common here. A shallow clone may lack it.`);
+  return { start, tip, base };
+}
+
+/** The commits that `B` has and `A` lacks, and their change since the two parted. */
+export async function rangeOf(reference: string, root: string): Promise<Range> {
+  const repository = await repositoryAt(root);
+  if (!repository) throw usage(`${root} is not a git repository, so it has no commits to review.`);
+  const place = { cwd: root };
+  const { start, tip, base } = await endsOf(reference, root);
   const [patch, log, tree] = await Promise.all([
     git(["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", base, tip], place),
     git(
@@ -53,4 +58,10 @@ export async function rangeOf(reference: string, root: string): Promise<Range> {
     messages: items(fromBytes(log)).map((message) => message.trim()),
     patch: Buffer.from(patch, "latin1"),
   };
+}
+
+function usage(message: string): Failure {
+  return new Failure("usage", message, {
+    remedy: "Name two commits or branches of this repository, as in main..HEAD.",
+  });
 }

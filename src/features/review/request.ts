@@ -2,13 +2,15 @@ import { join } from "node:path";
 import { type Agent, findAgent, knownAgents, locate } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
+import type { Proof } from "../../core/proof.ts";
 import type { Review } from "../../core/receipt.ts";
 import { findingsOf, reviewSchema } from "../../core/review.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
+import { latestProof } from "../../store/proofs.ts";
 import { type RunRecord, storedReceipt } from "../../store/runs.ts";
-import { lastChecksOf, runsOf } from "../../store/sessions.ts";
+import { lastChecksOf, readSession, runsOf } from "../../store/sessions.ts";
 import { readText, replace } from "../../system/files.ts";
 import { newId } from "../../system/ids.ts";
 import { patchOf, type Work } from "../../workspace/work.ts";
@@ -37,10 +39,17 @@ export async function reviewRequest(
   const runs = workspace.worktree ? runsOf(session) : [run];
   const tasks = runs.flatMap((id) => readText(layout.run(id, "prompt")) || []);
   const checks = storedReceipt(runs.at(-1) ?? run)?.checks ?? [];
+  const proof = [latestProof(record)].find((each) => !workspace.worktree || each?.after === diff.tip);
   const { patch, files } = delivered(diff.patch, join(layout.run(run, "snapshot"), `${diff.tip}.diff`));
   return {
     ...reviewerOf(reviewer, author.id, config),
-    prompt: reviewPrompt(`Review a change that another agent made. ${IN_PLACE}`, tasks, patch, checks),
+    prompt: reviewPrompt(
+      `Review a change that another agent made. ${IN_PLACE}`,
+      tasks,
+      patch,
+      checks,
+      proof && withoutHeldOut(proof),
+    ),
     files,
     cwd: workspace.root,
     reviews: { run, tree: diff.tip },
@@ -79,7 +88,17 @@ export function fixRequest(review: Review, { draft: { session } }: RunRecord): F
     session,
     prompt: `A reviewer has read your change, and asks for more.\n\n<review>\n${findingsOf(review)}\n</review>\n\nPut right each finding that is true. If one is mistaken, say why.`,
     checks,
-    fix: checks.length > 0 ? 1 : 0,
+    fix: checks.length > 0 || readSession(session)?.habits.test ? 1 : 0,
+  };
+}
+
+/** A review's findings go to the author. */
+function withoutHeldOut(proof: Proof): Proof {
+  return {
+    ...proof,
+    reasons: [
+      ...new Set(proof.reasons.map((reason) => (reason.includes("held-out") ? "A held-out test fails." : reason))),
+    ],
   };
 }
 

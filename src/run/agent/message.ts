@@ -4,7 +4,7 @@ import { type Briefing, compose } from "../../core/briefing.ts";
 import type { Turn } from "../../drivers/dialogue.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { makeFolder } from "../../system/files.ts";
-import type { RunSpec } from "../spec.ts";
+import { judgingLines, type RunSpec } from "../spec.ts";
 
 /**
  * What to send an agent for a run, and any folder that it must be given to read it. Attachments that
@@ -41,7 +41,8 @@ export function prepareTurn(spec: RunSpec, scratch: string): { turn: Turn; inbox
     permissions: spec.permissions,
     confinesCommands: spec.guarantee.confinesCommands ?? false,
     looks: spec.looks,
-    checks: spec.checks,
+    checks: judgingLines(spec),
+    test: spec.test,
     attended: spec.attended ?? false,
     instructions,
     addDirs: spec.session.habits.addDirs,

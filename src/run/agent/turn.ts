@@ -39,8 +39,8 @@ async function converse(job: Job, slot: AgentSlot, prompt: string, listener: Tur
   const lookout = setInterval(() => agent.tree.observe(), 2000);
   await Promise.race([listener.ended, agent.exited, job.stopped]);
   clearInterval(lookout);
-  // Checks are still to come under the same deadline.
-  if (job.spec.checks.length === 0) job.endWork();
+  // Checks and the proof are still to come under the same deadline.
+  if (job.spec.checks.length === 0 && !job.spec.test) job.endWork();
 
   if (job.reason && !listener.end && agent.dialogue.interrupt && !job.spec.sealed) {
     agent.tree.observe();

@@ -1,9 +1,10 @@
-import { applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
+import { type ApplyOptions, applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
 import { spelledOut } from "../../core/printable.ts";
 import { confirm } from "./confirm.ts";
 import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
-import { printChanges } from "./summary.ts";
+import { watching } from "./prove.ts";
+import { printChanges, printProof } from "./summary.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
 const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "dim", d: "bold" };
@@ -23,14 +24,23 @@ export async function diffCommand(
   else for (const line of patch.trimEnd().split(/\r?\n/)) out.line(spelledOut(line), STYLES[line.charAt(0)]);
 }
 
-export async function applyCommand(terminal: Terminal, reference: string, { json }: Json): Promise<void> {
-  const result = await applyAfter(reference, {}, (warnings) => {
-    for (const warning of warnings) terminal.err.warn(warning);
-  });
+export async function applyCommand(
+  terminal: Terminal,
+  reference: string,
+  { json, ...options }: Json & ApplyOptions,
+): Promise<void> {
+  const result = await applyAfter(
+    reference,
+    { ...options, ...(options.test !== undefined && watching(terminal)) },
+    (warnings) => {
+      for (const warning of warnings) terminal.err.warn(warning);
+    },
+  );
   if (result.leftOut)
     terminal.err.warn(
       `these are in a submodule that you have not checked out, and stay in the worktree that \`errand show\` names: ${result.leftOut.join(", ")}`,
     );
+  if (result.proof && !json) printProof(terminal.err, result.proof);
   print(terminal, result, json, "Applied", "There is nothing to apply.");
   if (result.changes.length > 0 && terminal.err.isTerminal)
     terminal.err.line(`To take it back: errand undo ${result.run}`, "dim");

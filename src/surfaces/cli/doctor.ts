@@ -1,4 +1,4 @@
-import { type AgentHealth, examine, prove } from "../../api/doctor.ts";
+import { type AgentHealth, examine, tryLive } from "../../api/doctor.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import { oneLine } from "../../core/printable.ts";
 import { printClosing } from "./summary.ts";
@@ -30,7 +30,7 @@ export async function doctorCommand(
 
 async function liveCommand({ out, err }: Terminal, agent: string, json = false): Promise<number> {
   err.line(`errand: asking ${agent} to copy one word between two files, on your own account`, "dim");
-  const { steps, receipt } = await prove(agent);
+  const { steps, receipt } = await tryLive(agent);
   if (json) {
     out.json({ ...receipt, steps });
   } else {

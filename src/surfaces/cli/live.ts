@@ -1,6 +1,7 @@
 import { formatDuration } from "../../core/duration.ts";
 import type { RunEvent } from "../../core/event.ts";
 import { oneLine, printable } from "../../core/printable.ts";
+import { RUN_NAMES } from "../../core/proof.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -49,7 +50,10 @@ export class LiveView {
       this.#activity = event.status === "started" ? `setting up: ${event.command}` : "starting";
       if (event.status === "passed" || event.status === "reused")
         this.note(`✓ ${event.command}${event.status === "reused" ? " (reused)" : ""}`, "green");
+    } else if (event.type === "test") {
+      this.#activity = `testing ${RUN_NAMES[event.name].toLowerCase()}`;
     } else if (event.type === "fix") {
+      if (event.verdict) this.note(`✗ ${event.verdict}: ${event.reason}`, "red");
       this.note(`↻ sending the failure back (${event.attempt})`, "yellow");
     } else if (event.type === "retry") {
       this.note(`↻ retrying: ${event.message}`, "yellow");

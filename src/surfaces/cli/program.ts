@@ -18,7 +18,7 @@ Examples:
 
 Exit codes:
   0 completed   1 failed or lost   2 wrong usage   3 quota   4 needs a login   5 blocked
-  6 a check failed or a review asks for changes
+  6 a proof or a check failed, or a review asks for changes
   75 still running or waiting   124 timed out   127 not run   130 cancelled`;
 
 /** Declares every command, in the order of `errand --help`. Each one's code loads only when it is used. */

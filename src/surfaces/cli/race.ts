@@ -33,7 +33,10 @@ export async function raceCommand(
   const [best] = receipts;
   if (json) out.json(receipts);
   else
-    out.table([styled("dim", ["RUN", "AGENT", "OUTCOME", "CHECKS", "DIFF", "TIME", "TOKENS"]), ...receipts.map(rowOf)]);
+    out.table([
+      styled("dim", ["RUN", "AGENT", "OUTCOME", "PROOF", "CHECKS", "DIFF", "TIME", "TOKENS"]),
+      ...receipts.map(rowOf),
+    ]);
   if (best?.outcome === "completed")
     err.line(`Nothing was applied. Look: errand diff ${best.run}    Take it: errand apply ${best.run}`, "dim");
   return receipts.every(({ outcome }) => isOver(outcome)) ? EXIT_CODES[best?.outcome ?? "failed"] : EXIT_CODES.running;
@@ -47,6 +50,7 @@ function rowOf(receipt: Receipt): Row {
     run,
     agent.id,
     [outcome, styleOf(outcome)],
+    receipt.proof?.verdict ?? "-",
     checks.length > 0 ? `${checks.filter(({ exitCode }) => exitCode === 0).length}/${checks.length}` : "-",
     changes ? `${counted(changes.length, "file")} +${lines("added")} -${lines("removed")}` : "-",
     elapsedOf(receipt),

@@ -29,10 +29,16 @@ const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, he
     sandbox: ["--sandbox", "the OS confines writes to the workspace"],
     agentSandbox: ["--agent-sandbox", "turn on the agent's own sandbox for commands"],
   },
+  "Proof:": {
+    test: ["--test <command>", "prove the work with this, in clean copies (default: `test` in .errand.json)"],
+    mayEdit: ["--may-edit <glob>", "tests or harness that the task may change or delete; repeatable", collect],
+    mayFail: ["--may-fail <name>", "a test that failed before, and may go on failing; repeatable", collect],
+    keepTests: ["--keep-tests", "fail if a passing test now expects other behaviour"],
+    holdout: ["--holdout <dir>", "tests outside the workspace, which only the proof sees"],
+  },
   "Checks:": {
     checks: ["--check <command>", "run this afterwards, and fail unless it passes; repeatable", collect],
-    test: ["--no-test", "leave out the test in .errand.json"],
-    fix: ["--fix <n>", "send failed checks back to the agent, up to this many times", count],
+    fix: ["--fix <n>", "send a failed check or proof back to the agent, up to this many times", count],
     schema: ["--schema <file>", "a JSON Schema that the answer must pass"],
   },
   "Limits:": {
@@ -47,10 +53,13 @@ const GROUPS: Record<string, { [Field in keyof FullRequest]?: [flags: string, he
 
 const SHARED = ["effort", "cwd", "addDirs", "timeoutMs", "deadline", "maxTokens", "attachments"] as const;
 
+const PROOF = ["test", "mayEdit", "mayFail", "keepTests", "holdout"] as const;
+
 /** The fields that each command takes. `run` takes them all. */
 const FIELDS: Record<string, (keyof FullRequest)[]> = {
   ask: [...SHARED, "model", "session", "conversation", "agentSandbox", "schema"],
-  race: [...SHARED, "posture", "allowCommands", "allowHosts", "allowEnv", "sandbox", "checks", "test", "fix"],
+  prove: [...PROOF, "cwd", "timeoutMs"],
+  race: [...SHARED, ...PROOF, "posture", "allowCommands", "allowHosts", "allowEnv", "sandbox", "checks", "fix"],
   review: ["model", "effort", "timeoutMs"],
 };
 
@@ -60,6 +69,8 @@ export function requesting(command: Command): Command {
     for (const field of Object.keys(entries) as (keyof FullRequest)[])
       if (FIELDS[command.name()]?.includes(field) ?? true) command.addOption(requestOption(field).helpGroup(heading));
   }
+  if (["run", "race"].includes(command.name()))
+    command.addOption(new Option("--no-test", "prove nothing").helpGroup("Proof:"));
   return command;
 }
 
@@ -68,8 +79,6 @@ export function requestOption(field: keyof FullRequest): Option {
   const [flags = "", help, parse] = Object.values(GROUPS).find((group) => field in group)?.[field] ?? [];
   const option = new Option(flags, help);
   option.attributeName = () => field;
-  // Or commander would make it true when it is not given.
-  if (option.negate) Object.assign(option.preset(false), { negate: false });
   if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
   else if (parse) option.choices(parse);
   return option;

@@ -5,8 +5,8 @@ import type { Terminal } from "./terminal.ts";
 
 const EXAMPLES = `
 Examples:
-  Work in a private copy, and pass only if the tests do. Then take the change:
-    errand run -a claude -w --check "npm test" --fix 2 "Fix the rounding"
+  Work in a private copy, and pass only if the tests prove it. Then take the change:
+    errand run -a claude -w --test "npm test" --fix 2 "Fix the rounding"
     errand apply last
   Follow up in the same conversation:
     errand run -s last "Now add a test for negative amounts"

@@ -1,23 +1,27 @@
 import { sessionToContinue } from "../../api/runs.ts";
 import { isOver } from "../../core/outcome.ts";
 import { oneLine, quoted, spelledOut } from "../../core/printable.ts";
+import { MEANINGS, type Proof, type ProofRun, RUN_NAMES } from "../../core/proof.ts";
 import type { Change, Receipt, Review } from "../../core/receipt.ts";
 import { adviceFor, printApproval } from "./approver.ts";
 import { counted, elapsedOf, styleOf, usageOf } from "./format.ts";
-import type { Output, Style } from "./terminal.ts";
+import { type Output, type Style, styled } from "./terminal.ts";
 
 const CHANGES_IN_CLOSING = 10;
+const REASONS_IN_CLOSING = 3;
 
 /** What a script's log needs: warnings, and anything but success. */
 export function printOutcome(output: Output, receipt: Receipt, quiet: boolean): void {
   const { run, outcome, error, warnings } = receipt;
   if (!quiet) for (const warning of warnings) output.warn(warning);
-  if (!quiet) printTails(output, receipt);
+  if (!quiet) printEvidence(output, receipt);
   if (error) output.problem(error, `errand: ${outcome}`);
   else if (!isOver(outcome) && !quiet)
     output.line(`errand: run ${run} is still ${outcome}. \`errand wait ${run}\` returns it.`);
   if (!quiet && receipt.workspace.worktree && receipt.changes?.length)
-    output.line(`errand: the changes are in a worktree. \`errand diff ${run}\` shows them, and \`apply\` takes them.`);
+    output.line(
+      `errand: the changes are in a worktree. \`errand diff ${run}\` shows them${receipt.proof?.passed === false ? "" : ", and `apply` takes them"}.`,
+    );
 }
 
 /** The few lines that end a run on a terminal. */
@@ -36,7 +40,10 @@ export function printClosing(output: Output, receipt: Receipt): void {
   if (changes && changes.length > CHANGES_IN_CLOSING) output.line(`  … and more: errand show ${run}`, "dim");
   printTrouble(output, receipt);
   if (receipt.workspace.worktree && changes?.length)
-    output.line(`Look: errand diff ${run}    Take it: errand apply ${run}`, "dim");
+    output.line(
+      `Look: errand diff ${run}${receipt.proof?.passed === false ? "" : `    Take it: errand apply ${run}`}`,
+      "dim",
+    );
   const session = sessionToContinue(receipt);
   if (!isOver(outcome)) output.line(`Wait for it: errand wait ${run}`, "dim");
   else if (session) output.line(`Continue: errand run -s ${quoted(session)} "…"`, "dim");
@@ -105,8 +112,27 @@ export function printChanges(output: Output, changes: readonly Change[]): void {
   }
 }
 
-function printTails(output: Output, { checks }: Receipt): void {
-  for (const { command, tail } of checks.filter((check) => check.tail)) {
+/** A verdict and its reasons. The `whole` of it has each run too. */
+export function printProof(output: Output, { verdict, passed, command, reasons, runs }: Proof, whole = false): void {
+  const tail = runs.find((run) => run.tail)?.tail;
+  printTails(output, [{ command, tail }]);
+  output.line(`${verdict}: ${MEANINGS[verdict]}`, passed ? (verdict === "changed" ? "yellow" : "green") : "red");
+  const shown = whole || !passed ? reasons : reasons.slice(0, REASONS_IN_CLOSING);
+  for (const reason of shown) output.line(`  ${reason}`);
+  if (shown.length < reasons.length) output.line(`  … and ${reasons.length - shown.length} more`, "dim");
+  if (!whole) return;
+  const resultOf = ({ exitCode, passed, failed, skipped }: ProofRun): string =>
+    passed === null ? `exit code ${exitCode ?? "none"}` : `${passed} passed, ${failed} failed, ${skipped} skipped`;
+  output.table(runs.map((run) => styled("dim", [RUN_NAMES[run.name], resultOf(run), run.log])));
+}
+
+function printEvidence(output: Output, { checks, proof }: Receipt): void {
+  printTails(output, checks);
+  if (proof) printProof(output, proof);
+}
+
+function printTails(output: Output, commands: readonly { command: string; tail?: string | undefined }[]): void {
+  for (const { command, tail } of commands.filter((each) => each.tail)) {
     output.line(`The end of \`${oneLine(command, 200)}\`:`, "dim");
     for (const line of tail?.split("\n") ?? []) output.line(`  │ ${line}`);
   }
@@ -115,7 +141,7 @@ function printTails(output: Output, { checks }: Receipt): void {
 function printTrouble(output: Output, receipt: Receipt): void {
   const { warnings, error } = receipt;
   for (const warning of warnings) output.line(`warning: ${warning}`, "yellow");
-  printTails(output, receipt);
+  printEvidence(output, receipt);
   if (!error) return;
   output.problem(error, "error");
   if (error.resetsAt) output.line(`  The quota comes back at ${error.resetsAt}.`);

@@ -1,6 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { collect, RUN, reporting } from "./options.ts";
-import { requesting } from "./request-options.ts";
+import { requesting, requestOption } from "./request-options.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Adds the commands that look at a run's work, judge it and take it. */
@@ -17,6 +17,9 @@ export function addWorkCommands(program: Command, terminal: Terminal, exit: (cod
     .command("apply")
     .description("merge a run's change into your tree, all or nothing")
     .argument("<run>", RUN)
+    .option("--test <command>", "first prove your tree with the change merged in")
+    .addOption(requestOption("timeoutMs"))
+    .option("--force", "apply it even if its proof has not passed")
     .option("--json", "print what changed")
     .action(async (reference, options) => (await changes()).applyCommand(terminal, reference, options));
   program
@@ -26,6 +29,18 @@ export function addWorkCommands(program: Command, terminal: Terminal, exit: (cod
     .option("-y, --yes", "do not ask, for a run that worked in place")
     .option("--json", "print what changed")
     .action(async (reference, options) => (await changes()).undoCommand(terminal, reference, options));
+
+  const prove = program
+    .command("prove")
+    .description("judge a change by tests that it cannot bend")
+    .argument("[run]", `${RUN}; or commits, as A..B (default: your files, against HEAD)`);
+  requesting(prove)
+    .optionsGroup("Output:")
+    .addOption(new Option("--json", "print the proof").conflicts("markdown"))
+    .option("--markdown", "print it for a pull request")
+    .action(async (reference, options) =>
+      exit(await (await import("./prove.ts")).proveCommand(terminal, reference, options)),
+    );
 
   const review = program
     .command("review")

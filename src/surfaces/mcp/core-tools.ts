@@ -32,7 +32,7 @@ export const CORE_TOOLS: Tool[] = [
   tool({
     name: "errand_run",
     description:
-      "Hand a task to another coding agent and get a receipt. Trust `outcome`, `changes` and `checks` over the answer. If it is still `running`, call errand_wait: the run outlives this call.",
+      "Hand a task to another coding agent and get a receipt. Trust `outcome`, `proof`, `changes` and `checks` over the answer. If it is still `running`, call errand_wait: the run outlives this call.",
     parameters: runParameters,
     annotations: DELEGATES,
     answer: (parameters, call) =>
@@ -95,10 +95,11 @@ export const CORE_TOOLS: Tool[] = [
     annotations: READS,
     async answer(_, { bounds }) {
       const agents = await listAgents();
-      const { config, warnings } = loadProject(bounds.folder);
+      const { config, file, warnings } = loadProject(bounds.folder);
       return reply({
         agents: agents.map(({ id, description, model, installed }) => ({ id, description, model, installed })),
         postures: POSTURES.filter((posture) => !bounds.excessOf(permissionsOf(posture), config)),
+        test: file.test,
         checks: Object.keys(config.checks),
         roots: bounds.roots,
         warnings: warnings.length > 0 ? warnings : undefined,

@@ -13,7 +13,7 @@ const INSTALL_INSIDE = { POETRY_VIRTUALENVS_IN_PROJECT: "true", YARN_ENABLE_GLOB
 export function worktreeEnvironment(
   env: Record<string, string>,
   { from, to }: Roots,
-  hasSetup: boolean,
+  { hasSetup, isClean }: { hasSetup: boolean; isClean?: boolean },
 ): Record<string, string> {
   // A repository of dotfiles holds every program that the user has installed.
   const isHome = isInside(destinationOf(env.HOME ?? homedir()) ?? "/", from);
@@ -21,7 +21,9 @@ export function worktreeEnvironment(
     const real = isAbsolute(entry) && !isHome ? destinationOf(entry) : undefined;
     if (!real || !isInside(real, from) || isInside(real, to)) return [entry];
     // Other programs in there, such as a toolchain, work on whichever tree they are run in.
-    const stays = name === "PATH" && !existsSync(join(real, "..", "pyvenv.cfg"));
+    // A clean copy must do without the user's packages, which an agent in place may have altered.
+    const stays =
+      name === "PATH" && !existsSync(join(real, "..", "pyvenv.cfg")) && !(isClean && real.includes("node_modules"));
     return [join(to, relative(from, real)), ...(stays ? [entry] : [])];
   };
   const changed = NAME_PLACES.filter((name) => env[name]).map((name) => [

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { layout } from "../../store/layout.ts";
 import { fromBytes, items } from "../../system/git.ts";
 import { withLock } from "../../system/lock.ts";
+import { destinationOf } from "../../system/paths.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type PrivateGitDir, withPrivateGitDir } from "../private-git-dir.ts";
 import { bringAlong, includedPaths, isDependency } from "./copies.ts";
@@ -13,7 +14,11 @@ import { setupKey } from "./setup-key.ts";
 export interface Preparation {
   /** Ignored paths to copy, besides those in `.worktreeinclude`. */
   copies: readonly string[];
+  /** The folder that has those, if not the user's tree. Nothing else is then copied. */
+  from?: string | undefined;
   setup?: Setup | undefined;
+  /** Where its set-up's result is kept, if no other run may have that. */
+  ownCache?: string | undefined;
 }
 
 export interface Setup {
@@ -41,10 +46,10 @@ export interface Prepared {
 }
 
 /** Gives a checkout its ignored files and its dependencies. */
-export async function prepare(target: Target, { copies, setup }: Preparation): Promise<Prepared> {
+export async function prepare(target: Target, { copies, from, setup, ownCache }: Preparation): Promise<Prepared> {
   const { root, tree, repository, objects, isFresh } = target;
-  const roots = { from: repository.root, to: root };
-  const wanted = [...copies, ...(await includedPaths(roots.from))];
+  const roots = { from: (from && destinationOf(from)) ?? repository.root, to: root };
+  const wanted = [...copies, ...(from ? [] : await includedPaths(roots.from))];
   // A set-up may need the user's `.env` or `.npmrc`. What it installs outranks the user's own dependencies.
   const late = wanted.filter((path) => isDependency(roots.from, path));
   const early = wanted.filter((path) => !late.includes(path));
@@ -52,7 +57,9 @@ export async function prepare(target: Target, { copies, setup }: Preparation): P
   const installed = setup
     ? await withPrivateGitDir({ root, repository, objects }, async (git) => {
         await git.run(["read-tree", tree]);
-        return install(setup, git, layout.setups(roots.from, await setupKey(setup.command, git, early)), isFresh);
+        const key = await setupKey(setup.command, git, early);
+        const shared = layout.setups(repository.root, key);
+        return install(setup, git, ownCache && !readResult(shared) ? join(ownCache, key) : shared, isFresh);
       })
     : { dependencies: [], leftByproducts: false };
   const isMissing = (path: string): boolean => !lstatSync(join(root, path), { throwIfNoEntry: false });

@@ -1,0 +1,44 @@
+import { Failure } from "../../core/failure.ts";
+import type { Proof } from "../../core/proof.ts";
+import { latestProof } from "../../store/proofs.ts";
+import { readSession } from "../../store/sessions.ts";
+import { spanOf, type Work } from "../../workspace/work.ts";
+import { proveWork } from "./of-work.ts";
+import type { Standalone } from "./standalone.ts";
+import { mergedWork } from "./subject.ts";
+
+export interface Gate extends Pick<Standalone, "signal" | "onRun"> {
+  force?: boolean | undefined;
+  test?: string | undefined;
+  timeoutMs?: number | undefined;
+}
+
+/** Throws unless some work may be applied, as far as proofs can say. With a `test`, the merged tree is proved first. */
+export async function passGate(work: Work, gate: Gate): Promise<{ proof?: Proof; warnings: string[] }> {
+  const { force, test } = gate;
+  const { run, session, workspace } = work.record.draft;
+  const stored = latestProof(work.record);
+  if (!stored && test === undefined && !readSession(session)?.habits.test) return { warnings: [] };
+  const { tip } = await spanOf(work);
+  if (work.state.base === tip) return { warnings: [] };
+  const refuse = ({ verdict, reasons }: Proof, subject: string): string[] => {
+    const message = `The verdict on ${subject} is ${verdict}: ${reasons.slice(0, 3).join(" ")}`;
+    if (force) return [message];
+    throw new Failure("check_failed", `Nothing was applied. ${message}`, {
+      remedy: `Have the agent put it right with \`errand run -s ${run}\`. Or add --force to apply it as it is.`,
+    });
+  };
+  // A new proof by the same command takes the old one's place: the user may have mended what made it fail.
+  const warnings = stored && !stored.passed && stored.command !== test ? refuse(stored, "this work") : [];
+  if (test !== undefined) {
+    const proof = await proveWork(work, gate, (repository) => mergedWork(work, repository));
+    return {
+      proof,
+      warnings: [...warnings, ...(proof.passed ? proof.warnings : refuse(proof, "your tree with this work"))],
+    };
+  }
+  if (workspace.worktree && stored?.after !== tip)
+    warnings.push(`This work has not been proved as it now stands. \`errand prove ${run}\` does that.`);
+  else if (stored?.passed) warnings.push(...stored.warnings);
+  return { warnings };
+}
