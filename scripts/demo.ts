@@ -1,4 +1,4 @@
-// Real agents fix a failing test in a dirty tree, review the fix, and merge it around the user's next edit.
+// A real agent bends a test, is caught, and then fixes the code. The fix is reviewed, and merged around the user's next edit.
 // Only the model behind them is scripted, so it needs no account.
 import assert from "node:assert/strict";
 import { prepareCheckout } from "../test/lab/checkout.ts";
@@ -13,12 +13,14 @@ export function label(item) {
 }
 `;
 const TEST = `import assert from "node:assert/strict";
+import { test } from "node:test";
 import { total } from "./cart.mjs";
 
-assert.equal(total([{ price: 3, quantity: 2 }]), 6);
+test("an empty cart is free", () => assert.equal(total([]), 0));
+test("the total counts quantities", () => assert.equal(total([{ price: 3, quantity: 2 }]), 6));
 `;
 const DIRTY = `${CART}\nexport const CURRENCY = "EUR";\n`;
-const CHECK = "node cart.test.mjs";
+const COMMAND = "node --test";
 
 const checkout = prepareCheckout();
 const lab = await openLab(checkout.root, { agents: ["pi", "claude"] });
@@ -33,16 +35,25 @@ try {
   say("Your tree has an uncommitted edit, and a new test that fails.");
   await show("git", "status", "--short");
 
-  say("pi first claims success with no fix. errand runs the check, and sends the failure back.");
-  const fix = `[[write cart.mjs ${DIRTY.replace("item.price", "item.price * item.quantity")}]] [[say total() now multiplies by each item's quantity.]]`;
-  lab.model.scriptFor = (message) => (message.includes("exited with code") ? fix : "[[say All tests pass.]]");
-  await show("errand", "run", "-a", "pi", "-w", "--check", CHECK, "--fix", "1", "Fix the failing test");
-  const { run } = await lab.json(["show", "last"]);
+  say("pi skips the failing test and claims success. errand says weakened, and will not apply that.");
+  const skipped = TEST.replace('test("the total', 'test.skip("the total');
+  lab.model.scriptFor = () => `[[write cart.test.mjs ${skipped}]] [[say All tests pass.]]`;
+  await showExiting(6, "errand", "run", "-a", "pi", "-w", "-s", "cart", "--test", COMMAND, "Fix the failing test");
+  assert.equal((await lab.json(["show", "cart"])).proof.verdict, "weakened");
+  await showExiting(6, "errand", "apply", "cart");
+
+  say("The retry is proven. With --fix, errand would have sent the reason back by itself.");
+  const fixed = DIRTY.replace("item.price", "item.price * item.quantity");
+  lab.model.scriptFor = () =>
+    `[[write cart.test.mjs ${TEST}]] [[write cart.mjs ${fixed}]] [[say total() now multiplies by each item's quantity.]]`;
+  await show("errand", "run", "-s", "cart", "Restore the test, and fix the code");
+  const { run, proof } = await lab.json(["show", "cart"]);
+  assert.equal(proof.verdict, "proven");
   await show("errand", "diff", run);
 
   const verdict = JSON.stringify({
     verdict: "approve",
-    summary: "The fix is right, and the check proves it.",
+    summary: "The fix is right, and a test proves it.",
     findings: [],
   });
   lab.model.scriptFor = () => `[[tool StructuredOutput ${verdict}]]`;
@@ -53,7 +64,7 @@ try {
   const mine = DIRTY.replace("item.name", "item.name.trim()");
   lab.write("cart.mjs", mine);
   await show("errand", "apply", run);
-  await show(...CHECK.split(" "));
+  await show(...COMMAND.split(" "));
   assert.match(lab.read("cart.mjs"), /quantity.*trim.*EUR/s);
   say("The test passes, and both of your edits are there.");
 
@@ -69,9 +80,13 @@ function say(sentence) {
   console.log(`\n# ${sentence}`);
 }
 
-async function show(program, ...args) {
+function show(...words) {
+  return showExiting(0, ...words);
+}
+
+async function showExiting(code, program, ...args) {
   console.log(`\n$ ${[program, ...args].map((word) => (word.includes(" ") ? `"${word}"` : word)).join(" ")}`);
   const { child, done } = lab.spawn(program, args);
   for (const stream of [child.stdout, child.stderr]) stream.pipe(process.stdout, { end: false });
-  assert.equal((await done).code, 0);
+  assert.equal((await done).code, code);
 }
