@@ -31,18 +31,19 @@ export async function raceCommand(
   const receipts = await finishRace(handles, { first, signal: signals.leaving, onFinish });
 
   const [best] = receipts;
+  const hasProof = receipts.some(({ proof }) => proof);
   if (json) out.json(receipts);
   else
     out.table([
-      styled("dim", ["RUN", "AGENT", "OUTCOME", "PROOF", "CHECKS", "DIFF", "TIME", "TOKENS"]),
-      ...receipts.map(rowOf),
+      styled("dim", ["RUN", "AGENT", "OUTCOME", ...(hasProof ? ["PROOF"] : []), "CHECKS", "DIFF", "TIME", "TOKENS"]),
+      ...receipts.map((receipt) => rowOf(receipt, hasProof)),
     ]);
   if (best?.outcome === "completed")
     err.line(`Nothing was applied. Look: errand diff ${best.run}    Take it: errand apply ${best.run}`, "dim");
   return receipts.every(({ outcome }) => isOver(outcome)) ? EXIT_CODES[best?.outcome ?? "failed"] : EXIT_CODES.running;
 }
 
-function rowOf(receipt: Receipt): Row {
+function rowOf(receipt: Receipt, hasProof: boolean): Row {
   const { run, agent, outcome, checks, changes, usage } = receipt;
   const lines = (key: "added" | "removed"): number =>
     (changes ?? []).reduce((total, change) => total + (change[key] ?? 0), 0);
@@ -50,7 +51,7 @@ function rowOf(receipt: Receipt): Row {
     run,
     agent.id,
     [outcome, styleOf(outcome)],
-    receipt.proof?.verdict ?? "-",
+    ...(hasProof ? [receipt.proof?.verdict ?? "-"] : []),
     checks.length > 0 ? `${checks.filter(({ exitCode }) => exitCode === 0).length}/${checks.length}` : "-",
     changes ? `${counted(changes.length, "file")} +${lines("added")} -${lines("removed")}` : "-",
     elapsedOf(receipt),
