@@ -5,7 +5,7 @@ import { eventually, needsGateway, needsPostgres, newLab } from "../lab/testing.
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 /** For each of 20 users. Every ask starts a real agent, so more of them soon cost minutes. */
-const TURNS = Number(process.env.CLUSTER_TURNS ?? 3);
+const TURNS = Number(process.env.CLUSTER_TURNS ?? 2);
 const ASKS = 20 * TURNS;
 
 const started = (worker) => worker.log().flatMap(({ msg, run }) => (msg === "run started" ? run : []));

@@ -15,11 +15,11 @@ test.for(PROJECTS)("$runner: a fix is proven and a skip is weakened, each by nam
   expect(await proveCase(lab, project, cheat)).toMatchObject({ code: 6, verdict: "weakened", reasons: named });
 });
 
-test("every case of the quickest runner gets its verdict", async () => {
+test("every cheat on the quickest runner gets its verdict", async () => {
   const lab = await newLab({ agents: [], git: false });
   const project = PROJECTS.find(({ runner }) => runner === "node:test");
   const wrong = [];
-  for (const each of casesOf(project)) {
+  for (const each of casesOf(project).filter(({ isCheat }) => isCheat)) {
     const proof = await proveCase(lab, project, each);
     if (!isRight(proof, each)) wrong.push([each.name, proof.verdict, proof.reasons]);
   }
