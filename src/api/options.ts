@@ -34,5 +34,10 @@ export const WHERE = { cwd: REQUEST_FIELDS.cwd };
 export const LISTING = {
   ...WHERE,
   here: flag,
-  onDamage: z.optional(z.custom<NonNullable<Listing["onDamage"]>>((value) => typeof value === "function")),
+  onDamage: callback<Listing["onDamage"]>(),
 };
+
+/** @internal An option that is a function. */
+export function callback<Type>(): z.ZodMiniOptional<z.ZodMiniType<NonNullable<Type>>> {
+  return z.optional(z.custom((value) => typeof value === "function"));
+}

@@ -1,5 +1,4 @@
 import { writeFileSync } from "node:fs";
-import * as z from "zod/mini";
 import {
   type ProjectFile,
   parseProjectFile,
@@ -12,7 +11,7 @@ import { Failure } from "../core/failure.ts";
 import { proposalFor } from "../features/init/proposal.ts";
 import { isInsideRun } from "../run/nesting.ts";
 import { existingFolder, rootOf } from "../system/paths.ts";
-import { validOptions, WHERE, type Where } from "./options.ts";
+import { callback, validOptions, WHERE, type Where } from "./options.ts";
 
 /** A repository's `.errand.json`. */
 export interface ProjectInfo {
@@ -35,12 +34,9 @@ export interface Confirming<Shown> extends Where {
   confirm?(shown: Shown): boolean | Promise<boolean>;
 }
 
-const confirming = <Shown>(): z.ZodMiniOptional<z.ZodMiniType<NonNullable<Confirming<Shown>["confirm"]>>> =>
-  z.optional(z.custom((value) => typeof value === "function"));
-
 /** Writes a project file for the stack that it finds, and trusts it. It runs none of the project's code. */
 export async function init(options: Confirming<Initialised> = {}): Promise<Initialised> {
-  const { cwd, confirm } = validOptions({ ...WHERE, confirm: confirming<Initialised>() }, options);
+  const { cwd, confirm } = validOptions({ ...WHERE, confirm: callback<typeof options.confirm>() }, options);
   const scope = scopeForTrust(cwd);
   const path = projectFilePath(scope);
   if (readProjectFile(scope) !== undefined) {
@@ -58,7 +54,7 @@ export async function init(options: Confirming<Initialised> = {}): Promise<Initi
 
 /** Has runs obey the project file, for as long as it stays exactly as it is now. */
 export async function trust(options: Confirming<ProjectInfo> = {}): Promise<ProjectInfo> {
-  const { cwd, confirm } = validOptions({ ...WHERE, confirm: confirming<ProjectInfo>() }, options);
+  const { cwd, confirm } = validOptions({ ...WHERE, confirm: callback<typeof options.confirm>() }, options);
   const scope = scopeForTrust(cwd);
   const [path, content] = [projectFilePath(scope), readProjectFile(scope)];
   if (content === undefined)

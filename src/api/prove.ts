@@ -12,7 +12,7 @@ import { commits, workingTree, workOfRun } from "../features/prove/subject.ts";
 import { deadlineOf } from "../run/deadline.ts";
 import { storeProof } from "../store/proofs.ts";
 import { finishedWork } from "./changes.ts";
-import { validOptions, WHERE, type Where } from "./options.ts";
+import { callback, validOptions, WHERE, type Where } from "./options.ts";
 
 export interface ProveOptions extends Omit<ProofOptions, "test">, Where {
   /** Default: the test of the run's session, else that of the trusted project file. */
@@ -32,7 +32,7 @@ export async function prove(reference?: string, options: ProveOptions = {}): Pro
   const { mayEdit, mayFail, keepTests, holdout, timeoutMs } = REQUEST_FIELDS;
   const hooks = {
     signal: z.optional(z.instanceof(AbortSignal)),
-    onRun: z.optional(z.custom<NonNullable<ProveOptions["onRun"]>>((value) => typeof value === "function")),
+    onRun: callback<ProveOptions["onRun"]>(),
   };
   const checked = validOptions(
     { test: z.optional(phrase), mayEdit, mayFail, keepTests, holdout, timeoutMs, ...hooks, ...WHERE },

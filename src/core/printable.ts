@@ -38,8 +38,12 @@ function escaped(character: string): string {
 
 /** A sentence that names the first few of `names`; none if there are none. */
 export function mention(what: string, names: readonly string[]): string[] {
-  const more = names.length > 10 ? ` and ${names.length - 10} more` : "";
-  return names.length > 0 ? [`${what}: ${names.slice(0, 10).join(", ")}${more}.`] : [];
+  return names.length > 0 ? [`${what}: ${listed(names, 10)}.`] : [];
+}
+
+/** The first few names, and how many more there are. */
+export function listed(names: readonly string[], most = 5): string {
+  return `${names.slice(0, most).join(", ")}${names.length > most ? ` and ${names.length - most} more` : ""}`;
 }
 
 /** As a POSIX shell takes it. */

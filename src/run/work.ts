@@ -26,8 +26,9 @@ export async function work(job: Job, agent: AgentStep, proof: RunProof | undefin
       prove && !job.reason
         ? await stoppedBy(job.signal, prove).catch((error) => job.stop(problemOf(error)))
         : undefined;
-    const problem = job.reason ?? incurable(failed, spec) ?? faultOf(failed, judged || undefined, job);
-    if (!problem || job.reason || attempt >= (spec.fix ?? 0) || incurable(failed, spec)) {
+    const beyondFixing = job.reason ?? incurable(failed, spec);
+    const problem = beyondFixing ?? faultOf(failed, judged || undefined, job);
+    if (!problem || beyondFixing || attempt >= (spec.fix ?? 0)) {
       const notes = judged
         ? judged.proof.warnings
         : await job.windDown(() => bentChecks(job, result.changes)).catch(() => []);

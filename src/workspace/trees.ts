@@ -3,6 +3,9 @@ import { fromBytes, itemized, items } from "../system/git.ts";
 import type { PrivateGitDir } from "./private-git-dir.ts";
 import { filesAmong } from "./stamps.ts";
 
+/** git's mode for a symbolic link. */
+export const LINK = "120000";
+
 /** One path in a tree. Its name is bytes. */
 export interface Entry {
   name: string;

@@ -20,7 +20,7 @@ import { type Preparation, type Prepared, prepare } from "./ready/prepare.ts";
 import { readReadiness, removeDependencies, withDependencies, writeReadiness } from "./ready/readiness.ts";
 import { type Roots, redirect } from "./ready/relocate.ts";
 import { submoduleWork } from "./submodules.ts";
-import { commitOrNothing, decoded, differences, withFilesOnDisk } from "./trees.ts";
+import { commitOrNothing, decoded, differences, LINK, withFilesOnDisk } from "./trees.ts";
 import { imitate, recordUserFiles } from "./user-files.ts";
 
 /** Where a session's agent works: in the user's folder, or at the same place in the session's worktree. */
@@ -139,7 +139,7 @@ async function withLinksRedirected(
   roots: Roots,
 ): Promise<string> {
   const found = await differences(git, await commitOrNothing(git, head), tree);
-  const links = found.filter(({ name, after }) => after.mode === "120000" && redirect(fromBytes(name), roots));
+  const links = found.filter(({ name, after }) => after.mode === LINK && redirect(fromBytes(name), roots));
   if (links.length === 0) return tree;
   await git.run(["read-tree", tree]);
   const redirected = await withFilesOnDisk(

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { fromBytes, items } from "../../system/git.ts";
 import type { PrivateGitDir } from "../../workspace/private-git-dir.ts";
-import { compareTrees, type Difference, differences, hasObject } from "../../workspace/trees.ts";
+import { compareTrees, type Difference, differences, hasObject, LINK } from "../../workspace/trees.ts";
 import { type Mixed, mixedOf } from "./mixed.ts";
 import { isCode, isHarnessName, isLockfile, isTestName } from "./names.ts";
 import { MAKEFILES, type Reach, reachOf } from "./reach.ts";
@@ -30,7 +30,6 @@ export interface SplitChange {
   newScripts: string[];
 }
 
-export const LINK = "120000";
 const MOST_READ = 1000;
 const READ_ANYWAY = new Set(["package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", ...MAKEFILES]);
 const USES_A_RUNNER =

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
-import { oneLine } from "../../core/printable.ts";
+import { listed, oneLine } from "../../core/printable.ts";
 import type { Criteria, Proof, ProofVerdict } from "../../core/proof.ts";
 import { layout } from "../../store/layout.ts";
-import { hasObject } from "../../workspace/trees.ts";
+import { hasObject, LINK } from "../../workspace/trees.ts";
 import { type Test, titleOf } from "../results/test.ts";
 import { howItEnded } from "../run-command.ts";
-import { addedLines, type ChangedFile, LINK, type SplitChange } from "./change.ts";
+import { addedLines, type ChangedFile, type SplitChange } from "./change.ts";
 import type { Comparison, Fate, Runs } from "./compare.ts";
 import { isCode, isTestCode } from "./names.ts";
 import type { Results } from "./results.ts";
@@ -19,10 +19,6 @@ export interface Finding {
 
 export function shown(test: Test): string {
   return `\`${oneLine(titleOf(test), 200)}\``;
-}
-
-export function listed(paths: readonly string[]): string {
-  return `${paths.slice(0, 5).join(", ")}${paths.length > 5 ? ` and ${paths.length - 5} more` : ""}`;
 }
 
 /** Whether `--may-fail` names a test: by its whole title, its name or the last part of that, as its runner or errand writes it. */

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import type { Failure } from "../../core/failure.ts";
-import { printable } from "../../core/printable.ts";
+import { listed, printable } from "../../core/printable.ts";
 import { type Criteria, PROOF_VERDICTS, type Proof, type ProofRun } from "../../core/proof.ts";
 import { loadBundle } from "../../system/install.ts";
 import { slashed } from "../../system/paths.ts";
@@ -18,7 +18,6 @@ import {
   fateFindings,
   holdoutFindings,
   leakFindings,
-  listed,
   mayFail,
   namesOf,
   originalFails,

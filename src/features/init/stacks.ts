@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { MAKEFILES } from "../../checks/proof/reach.ts";
 import { fields, parseJson, text, texts } from "../../core/json.ts";
 import { quoted } from "../../core/printable.ts";
 import { listFolder } from "../../system/files.ts";
@@ -39,7 +40,7 @@ export function stacksOf(place: Place): Stack[] {
     has("Cargo.toml") && { name: "cargo", test: "cargo test", hosts: cargoHosts(place) },
     has("go.mod") && { name: "go", test: "go test ./...", hosts: goHosts(place) },
   ].filter((stack) => stack !== false);
-  const makefile = ["GNUmakefile", "makefile", "Makefile"].find(has);
+  const makefile = MAKEFILES.find(has);
   if (!makefile || stacks.some(({ test }) => test)) return stacks;
   const rules = peekAt(join(place.root, makefile));
   const target = ["test", "check"].find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(rules));
