@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, isDiskFull } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
-import { tell } from "../run/keeper/protocol.ts";
+import { askKeeper } from "../run/keeper/protocol.ts";
 import { recoverOthers } from "../run/recovery.ts";
 import { hasEnded } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
@@ -74,7 +74,7 @@ export function eraseRun(id: string): void {
 async function retireKeeper(session: string, runs: readonly string[]): Promise<void> {
   const keeper = leaseHolder(layout.session(session, "leases"));
   for (let isAlive = true; isAlive; ) {
-    isAlive = keeper !== undefined && (await tell(keeper, { op: "retire" })) !== undefined;
+    isAlive = keeper !== undefined && (await askKeeper(keeper, { op: "retire" })) !== undefined;
     const newer = runsOf(session).find((run) => !runs.includes(run) || (isAlive && !hasEnded(run)));
     if (newer) throw stillAtWork(session, newer);
     if (isAlive) await sleep(50);

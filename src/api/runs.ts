@@ -9,7 +9,7 @@ import { accessAt } from "../features/gateway/access.ts";
 import { gatewayHandle } from "../features/gateway/handle.ts";
 import { withReviews } from "../features/review/reviews.ts";
 import { currentReceipt, growthOf } from "../run/follow.ts";
-import { tell } from "../run/keeper/protocol.ts";
+import { askKeeper } from "../run/keeper/protocol.ts";
 import { hasEnded, readEvents, replay } from "../store/events.ts";
 import { layout } from "../store/layout.ts";
 import { findRun, type RunRecord, readRun, recentRuns } from "../store/runs.ts";
@@ -55,8 +55,8 @@ export function recordOf(reference: string, cwd?: string): RunRecord {
 }
 
 /** @internal For a session's name, those of its runs that have not ended, oldest first. None for any other reference. */
-export function openUnfinished(reference: string): RunHandle[] {
-  return runsNamed(reference).flatMap((run) => (hasEnded(run) ? [] : openRun(run)));
+export function openUnfinished(reference: string, cwd?: string): RunHandle[] {
+  return runsNamed(reference, cwd).flatMap((run) => (hasEnded(run) ? [] : openRun(run)));
 }
 
 /** A name outranks the start of an id, which it may be by chance, but not a whole one. */
@@ -183,11 +183,11 @@ export function handleOf(
       return receipt();
     },
     async cancel(options) {
-      if (keeper) await tell(keeper, { op: "cancel", run: draft.run });
+      if (keeper) await askKeeper(keeper, { op: "cancel", run: draft.run });
       return handle.wait(options);
     },
     async decide(allowed, approval) {
-      const reply = keeper ? await tell(keeper, { op: "decide", run: draft.run, approval, allowed }) : undefined;
+      const reply = keeper ? await askKeeper(keeper, { op: "decide", run: draft.run, approval, allowed }) : undefined;
       return reply?.decided ?? null;
     },
   };

@@ -29,6 +29,15 @@ export interface Usage {
   costUsd: number | null;
 }
 
+/** When an agent gets what it is told: within the turn that is under way, or as the next turn of the same run. */
+export type Delivery = "this_turn" | "next_turn";
+
+/** @internal */
+export const DELIVERIES: Record<Delivery, string> = {
+  this_turn: "The agent gets it during this turn, after the step that it is on.",
+  next_turn: "The agent cannot be reached now, so this is its next turn in the same run.",
+};
+
 /** What happened, without its time. */
 export type Happening =
   | {
@@ -56,6 +65,8 @@ export type Happening =
   | { type: "test"; name: ProofRun["name"]; command: string }
   /** A failure goes back to the agent, for the `attempt`th time. That of a proof has its verdict and first reason. */
   | { type: "fix"; attempt: number; verdict?: ProofVerdict; reason?: string | undefined }
+  /** Somebody has words for the agent. */
+  | { type: "tell"; text: string; delivery: Delivery }
   /** A file that the run generated, where it has been put. */
   | { type: "artifact"; path: string }
   | { type: "retry"; message: string }

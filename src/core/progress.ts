@@ -38,6 +38,8 @@ export class Progress {
     const receipt = this.#receipt;
     switch (event.type) {
       case "started":
+        // Checks of an earlier turn say nothing of this one.
+        receipt.checks = [];
         receipt.command = event.command;
         if (event.sandbox) receipt.sandbox = event.sandbox;
         receipt.posture.flags = event.flags;

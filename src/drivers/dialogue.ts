@@ -1,5 +1,6 @@
 import type { Action, Happening } from "../core/event.ts";
 import type { Fields } from "../core/json.ts";
+import type { QuotaWindow } from "../core/quota.ts";
 import type { Trouble } from "../core/trouble.ts";
 
 export interface Turn {
@@ -16,6 +17,8 @@ export interface Wire {
 
 export type Signal =
   | Extract<Happening, { type: "agent" | "text" | "tool" | "denied" | "usage" | "warning" }>
+  /** How much of its subscription's limits is left. */
+  | { type: "quota"; windows: QuotaWindow[] }
   /** The text that follows is a new message. */
   | { type: "message" }
   /** The agent waits until `reply` is called. `reason` is for the model. A command would start in one of `folders`. */
@@ -37,6 +40,8 @@ export type Signal =
 export interface Dialogue {
   /** Begins a turn, after the handshake if that is still under way. */
   send(turn: Turn): void;
+  /** Adds words to the turn that is under way, or returns false if it cannot. `onRead` is called once the agent has them. */
+  steer?(text: string, onRead: () => void): boolean;
   /** One JSON line from the agent. It may be anything, and must never throw. */
   receive(record: Fields): void;
   /** One line of the agent's stderr. */

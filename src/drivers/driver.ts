@@ -1,3 +1,4 @@
+import type { QuotaWindow } from "../core/quota.ts";
 import type { Seal } from "../core/request.ts";
 import type { Dialogue, Wire } from "./dialogue.ts";
 import type { Interactive } from "./interactive.ts";
@@ -75,6 +76,8 @@ export interface Driver {
   /** Variables for a short command, such as its list of models or an export. `folder` is one that it may fill. */
   queryVariables?(folder: string): Record<string, string>;
   models: ModelListing;
+  /** How to ask what is left of its quota at no cost, for an agent that does not say so during a turn. */
+  quota?: Query & { oldest: string; parse(stdout: string): QuotaWindow[] };
   /** Turns a model and effort into what `launch` needs, given the listed models. Throws as `launch` does. */
   resolveModel?(model: string, effort: string | null, models: readonly Model[]): string;
 }

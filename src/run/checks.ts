@@ -24,10 +24,9 @@ export type Failed = Check & CommandResult;
 const NOT_FOUND = /: ([^\s:/]+): (?:command )?not found$|command not found: ([^\s/]+)$/m;
 
 /** Runs all of a run's checks in its workspace, under its deadline and sandbox, and returns those that failed. */
-export async function runChecks(job: Job): Promise<Failed[]> {
+export async function runChecks(job: Job, round: number): Promise<Failed[]> {
   const { spec, recorder } = job;
   const failed: Failed[] = [];
-  const round = (recorder.progress.receipt.fixes ?? 0) + 1;
   makeFolder(layout.run(job.id, "checks"));
   for (const [index, command] of spec.checks.entries()) {
     if (job.reason) break;

@@ -73,6 +73,7 @@ async function conclude(job: Job, { warnings, stated, ...result }: TurnResult): 
   const { denied, usage, command } = recorder.progress.receipt;
   const notes = [
     ...warnings,
+    ...job.inbox.warnings,
     denied.length > 0 && `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
     ...staleChecks(spec, result.changes),
     ...explainDenials(recorder.progress.denials, spec.permissions),

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { milliseconds } from "../core/duration.ts";
+import type { Delivery } from "../core/event.ts";
 import type { Problem } from "../core/failure.ts";
 import { isRange } from "../core/review.ts";
 import { type Secrets, secretsOf } from "../core/secrets.ts";
@@ -11,10 +12,11 @@ import { isRunning } from "../system/platform/index.ts";
 import { stoppedBy } from "../system/stop-signal.ts";
 import { aborted, alarm, withTimeLimit } from "../system/timing.ts";
 import { Approvals } from "./approvals.ts";
+import { Inbox } from "./inbox.ts";
 import { isGoing } from "./nesting.ts";
 import { firstRecord } from "./record.ts";
 import { Recorder } from "./recorder.ts";
-import type { RunSpec } from "./spec.ts";
+import { canBeTold, type RunSpec } from "./spec.ts";
 
 const WIND_DOWN_MS = 15_000;
 
@@ -42,6 +44,7 @@ export class Job {
   readonly secrets: Secrets;
   readonly recorder: Recorder;
   readonly approvals: Approvals;
+  readonly inbox: Inbox;
   /** Why the run must stop. The first reason stands. */
   reason: Problem | undefined;
   readonly #stop = new AbortController();
@@ -63,7 +66,7 @@ export class Job {
     this.graceMs = milliseconds(spec.config.stopGrace);
     this.secrets = secretsOf(spec);
 
-    const record = { ...firstRecord(spec), keeper };
+    const record = { ...firstRecord(spec), keeper, ...(canBeTold(spec) && { canBeTold: true }) };
     addRun(session.id, id);
     createRun(record, this.secrets.hide(spec.prompt));
     if (reviews && !isRange(reviews.run)) append(layout.run(reviews.run, "reviews"), `${id}\n`);
@@ -71,6 +74,7 @@ export class Job {
 
     this.recorder = new Recorder(record.draft, this.secrets, () => this.#wake());
     this.approvals = new Approvals(spec, this.recorder);
+    this.inbox = new Inbox(this.recorder);
     // A keeper that was there before the parent is outside its tree, so nothing else would end this run with it.
     if (parent) this.#watches.push(setInterval(() => isGoing(parent) || this.stop(ORPHANED), 200));
     if (sealed) this.#watches.push(setInterval(() => isRunning(sealed.caller) || this.stop(ABANDONED), 200));
@@ -79,6 +83,14 @@ export class Job {
 
   begin(): void {
     this.#begun = true;
+  }
+
+  /** Passes words on to the agent. Undefined if its work is over. */
+  tell(text: string): Delivery | undefined {
+    if (this.#over) return undefined;
+    // They are part of the task from now on, for a reviewer too.
+    append(layout.run(this.id, "prompt"), `\n\n${this.secrets.hide(text)}`);
+    return this.inbox.add(text);
   }
 
   stop(reason: Problem): void {

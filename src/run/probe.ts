@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { type Agent, locate, notInstalled } from "../config/agents.ts";
 import { Failure, messageOf } from "../core/failure.ts";
 import { oneLine } from "../core/printable.ts";
+import type { QuotaWindow } from "../core/quota.ts";
 import { Secrets } from "../core/secrets.ts";
 import { causeOf } from "../core/trouble.ts";
 import type { Model, Query } from "../drivers/driver.ts";
@@ -63,17 +64,23 @@ export async function probe(agent: Agent, limits: ProbeLimits): Promise<Program>
 
 export function requireRecent(agent: Agent, { version }: Program): void {
   const { oldest, install } = DRIVERS[agent.driver];
-  if (!oldest || !version) return;
-  const wanted = oldest.split(".").map(Number);
-  const difference =
-    version
-      .split(".")
-      .map((part, index) => Number(part) - (wanted[index] ?? 0))
-      .find(Boolean) ?? 0;
-  if (difference >= 0) return;
+  if (!oldest || !version || isAtLeast(version, oldest)) return;
   throw new Failure("too_old", `${agent.id} ${version} is too old; update it to ${oldest} or later.`, {
     remedy: install,
   });
+}
+
+function isAtLeast(version: string, oldest: string): boolean {
+  const wanted = oldest.split(".").map(Number);
+  const differences = version.split(".").map((part, index) => Number(part) - (wanted[index] ?? 0));
+  return (differences.find(Boolean) ?? 0) >= 0;
+}
+
+/** What is left of an agent's quota, if it can be asked. */
+export async function quotaOf(agent: Agent, program: Program, limits: ProbeLimits): Promise<QuotaWindow[]> {
+  const { quota } = DRIVERS[agent.driver];
+  if (!quota || !program.version || !isAtLeast(program.version, quota.oldest)) return [];
+  return quota.parse((await query(agent, program, quota, limits)).stdout);
 }
 
 /** The models that an agent offers. Unless `fresh`, a recent answer will do: agy takes seconds to give one. */

@@ -55,8 +55,13 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
 
 /** A run for a calling model may not change the settings of a host or of git. */
 async function withGuard(spec: RunSpec, { grant }: Caller): Promise<RunSpec> {
-  if (!grant || grant.autonomous || spec.permissions.edits !== "workspace") return spec;
+  if (!grant || grant.autonomous) return spec;
+  if (spec.permissions.edits !== "workspace") return { ...spec, isGranted: true };
   const { scope, cwd } = spec.session;
   const elsewhere = await settingsElsewhere(scope, [cwd]);
-  return { ...spec, guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))) };
+  return {
+    ...spec,
+    isGranted: true,
+    guarded: elsewhere.map((path) => join(spec.workspace.root, relative(scope, path))),
+  };
 }

@@ -63,6 +63,8 @@ export interface RunSpec extends Readonly<FilledRequest> {
   readonly sealed?: Sealed;
   /** Set if it may not change the settings of a host or of git. These are the places that their names do not give away. */
   readonly guarded?: string[];
+  /** Set if a calling model without autonomy asked for it. */
+  readonly isGranted?: boolean;
 }
 
 /** What a run's driver is told of it. */
@@ -88,6 +90,11 @@ export function settingsOf(spec: RunSpec): Settings {
 /** The commands that judge a run, as its agent may run them itself. */
 export function judgingLines({ checks, test, session }: Pick<FilledRequest, "checks" | "test" | "session">): string[] {
   return test ? [...checks, lineFor(test, session)] : checks;
+}
+
+/** Whether errand can send its agent anything but the one prompt. */
+export function canBeTold({ chat, sealed, session }: RunSpec): boolean {
+  return !chat && !sealed && !session.single;
 }
 
 /** How long a run's agent may wait for a follow-up. Zero if it should end with the run. */

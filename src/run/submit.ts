@@ -8,7 +8,7 @@ import { newId } from "../system/ids.ts";
 import { buildId } from "../system/install.ts";
 import { leaseHolder } from "../system/lease.ts";
 import { LATE } from "./deadline.ts";
-import { type Greeting, tell } from "./keeper/protocol.ts";
+import { askKeeper, type Greeting } from "./keeper/protocol.ts";
 import { type Refusal, refuseFor } from "./refusal.ts";
 import type { RunSpec } from "./spec.ts";
 
@@ -29,7 +29,8 @@ export async function submit(spec: RunSpec, signal?: AbortSignal): Promise<RunRe
 async function deliver(spec: RunSpec): Promise<RunRecord> {
   while (Date.now() < spec.deadline) {
     const holder = leaseHolder(layout.session(spec.session.id, "leases"));
-    const reply = holder === undefined ? undefined : await tell(holder, { op: "submit", release: buildId(), spec });
+    const reply =
+      holder === undefined ? undefined : await askKeeper(holder, { op: "submit", release: buildId(), spec });
     if (reply?.problem) throw Failure.from(reply.problem);
     // Also without a reply: a keeper that died after taking the run must not lead to a second one.
     const stored = readRun(spec.id);

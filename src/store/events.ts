@@ -71,6 +71,8 @@ export function describeEvent(event: Happening): string | undefined {
       return logLine(`testing ${RUN_NAMES[event.name].toLowerCase()}: ${event.command}`);
     case "setup":
       return logLine(`set-up ${event.status}: ${event.command}`);
+    case "tell":
+      return logLine(`told, for ${event.delivery === "this_turn" ? "this turn" : "its next turn"}: ${event.text}`);
     case "artifact":
       return logLine(`made ${event.path}`);
     case "fix":

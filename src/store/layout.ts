@@ -28,11 +28,17 @@ type SessionFile =
   "session.json" | "runs" | "leases" | "keepers" | "history.md" | "start.json" | "ignored" | WorktreeFile;
 type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "ready.json" | "making";
 
+type BatchFile = "plan.json" | "state.json" | "report.md" | "leases" | "guard.json";
+
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
 
 export const layout = {
   runs: (): string => at("runs"),
   run: (id: string, file?: RunFile): string => at("runs", id, file ? RUN_FILES[file] : ""),
+  batches: (): string => at("batches"),
+  batch: (id: string, file?: BatchFile): string => at("batches", id, file ?? ""),
+  /** Names the batch that lands on a branch. */
+  batchOfBranch: (scope: string, branch: string): string => at("scopes", digest(scope), "branches", digest(branch)),
   sessions: (): string => at("sessions"),
   session: (id: string, file?: SessionFile): string => at("sessions", id, file ?? ""),
   /** What one keeper keeps while it lives: the identity of its agent, and the agent's scratch folder. */
@@ -65,6 +71,7 @@ export const layout = {
   /** Marks something of another tool's as taken over. */
   imported: (what: string): string => at("imported", what),
   probe: (key: string): string => at("probes", `${digest(key)}.json`),
+  quota: (agent: string): string => at("quotas", `${digest(agent)}.json`),
   expiry: (): string => at("expired"),
   latestLog: (): string => at("latest.log"),
 };

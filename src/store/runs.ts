@@ -23,6 +23,8 @@ export interface RunRecord {
   chat?: true;
   /** Set for a sealed run. It is in no history, so that deleting it leaves no trace. */
   sealed?: true;
+  /** Set if its keeper takes words for the agent. One from before `errand tell` would die of them. */
+  canBeTold?: boolean;
   /** The receipt before anything happened. The run's events are folded onto it. */
   draft: Receipt;
 }

@@ -7,6 +7,7 @@ import { flagsOf, valuesOf } from "./help.ts";
 import { interactive } from "./interactive.ts";
 import { parseModels, resolveModel } from "./models.ts";
 import { guarantee, permissionFlags } from "./permissions.ts";
+import { quota } from "./quota.ts";
 import { transcripts } from "./transcript.ts";
 
 const OLDEST = "1.1.15";
@@ -46,6 +47,7 @@ export const agy: Driver = {
   launch,
   open: (setup, wire) => new AgyDialogue(setup, wire),
   interactive,
+  quota,
   models: { args: ["models"], parse: parseModels },
   resolveModel,
 };

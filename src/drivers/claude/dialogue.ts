@@ -4,6 +4,7 @@ import { type Fields, fields, isFields, number, records, sum, text, texts } from
 import { actionOf, ToolCalls } from "../common.ts";
 import type { Dialogue, Turn, Wire } from "../dialogue.ts";
 import type { Setup } from "../setup.ts";
+import { windowsOf } from "./quota.ts";
 
 const KINDS = new Map<string, Action["kind"]>([
   ["Read", "read"],
@@ -38,7 +39,13 @@ export class ClaudeDialogue implements Dialogue {
   /** It outlasts a turn, since claude reports a subscription's limits only when they change. */
   #resetTime: number | undefined;
 
-  constructor({ schema, edits }: Setup, wire: Wire) {
+  readonly #nonce: string;
+  /** The words that were sent during a turn and are not read yet, by their ids. */
+  readonly #unread = new Map<unknown, { onRead(): void; isQueued: boolean }>();
+  #steered = 0;
+
+  constructor({ schema, edits, nonce }: Setup, wire: Wire) {
+    this.#nonce = nonce;
     this.#wire = wire;
     this.#tools = new ToolCalls(wire);
     this.#readonly = edits === "none";
@@ -51,9 +58,21 @@ export class ClaudeDialogue implements Dialogue {
       type: mediaType === "application/pdf" ? "document" : "image",
       source: { type: "base64", media_type: mediaType, data: base64 },
     }));
-    this.#counted = { input: 0, cached: 0, output: 0 };
     this.#cause = undefined;
     this.#wire.write({ type: "user", message: { role: "user", content: [...blocks, { type: "text", text }] } });
+  }
+
+  steer(text: string, onRead: () => void): boolean {
+    // claude reports on a message only if it has a UUID.
+    const uuid = this.#nonce.slice(0, -6) + String(++this.#steered).padStart(6, "0");
+    this.#unread.set(uuid, { onRead, isQueued: false });
+    this.#wire.write({
+      type: "user",
+      uuid,
+      priority: "next",
+      message: { role: "user", content: [{ type: "text", text }] },
+    });
+    return true;
   }
 
   interrupt(): void {
@@ -67,6 +86,7 @@ export class ClaudeDialogue implements Dialogue {
     else if (record.type === "user") this.#toolResults(record);
     else if (record.type === "control_request") this.#request(record.request_id, fields(record.request));
     else if (record.type === "rate_limit_event") this.#limits(fields(record.rate_limit_info));
+    else if (record.type === "command_lifecycle") this.#lifecycle(record);
     else if (record.type === "result") this.#result(record);
   }
 
@@ -86,8 +106,16 @@ export class ClaudeDialogue implements Dialogue {
     }
   }
 
-  #limits({ status, resetsAt }: Fields): void {
-    this.#resetTime = status === "rejected" ? (number(resetsAt) ?? 0) * 1000 : undefined;
+  #lifecycle({ command_uuid: id, state }: Fields): void {
+    const words = this.#unread.get(id);
+    if (words && state === "queued") words.isQueued = true;
+    else this.#unread.delete(id);
+    if (state === "started") words?.onRead();
+  }
+
+  #limits(limits: Fields): void {
+    this.#resetTime = limits.status === "rejected" ? (number(limits.resetsAt) ?? 0) * 1000 : undefined;
+    this.#wire.emit({ type: "quota", windows: windowsOf(limits) });
   }
 
   #delta(event: Fields): void {
@@ -159,6 +187,9 @@ export class ClaudeDialogue implements Dialogue {
     } else if (record.stop_reason === "max_tokens" || record.stop_reason === "refusal") {
       this.#wire.emit({ type: "trouble", code: "cut_off", message: `The model stopped early: ${record.stop_reason}.` });
     }
+    this.#counted = { input: 0, cached: 0, output: 0 };
+    // Words that came during its last answer get a turn of their own, which claude starts by itself.
+    if (!record.is_error && [...this.#unread.values()].some(({ isQueued }) => isQueued)) return;
     this.#wire.emit({ type: "end", structured: record.structured_output });
   }
 

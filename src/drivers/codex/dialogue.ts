@@ -7,6 +7,7 @@ import { Rpc } from "../rpc.ts";
 import type { Setup } from "../setup.ts";
 import { describe, script } from "./items.ts";
 import { policyOf, temporaryFolder } from "./policy.ts";
+import { windowsOf } from "./quota.ts";
 import { isStrict } from "./schema.ts";
 
 export const HELLO = { clientInfo: { name: "errand", version: "1" } };
@@ -67,6 +68,13 @@ export class CodexDialogue implements Dialogue {
     }
   }
 
+  steer(text: string, onRead: () => void): boolean {
+    if (!this.#turnId) return false;
+    const params = { threadId: this.#threadId, expectedTurnId: this.#turnId, input: [{ type: "text", text }] };
+    this.#rpc.call("turn/steer", params, onRead, () => {});
+    return true;
+  }
+
   interrupt(): void {
     this.#queued = undefined;
     this.#interrupted = true;
@@ -122,6 +130,8 @@ export class CodexDialogue implements Dialogue {
 
   #notified(method: string, params: Fields): void {
     if (method === "thread/tokenUsage/updated") this.#usage(params);
+    if (method === "account/rateLimits/updated")
+      this.#wire.emit({ type: "quota", windows: windowsOf(fields(params.rateLimits)) });
     // A subagent's thread shares the connection: its tools count, but not its text or its end.
     const ours = params.threadId === this.#threadId;
     if (method === "item/started" || method === "item/completed") {

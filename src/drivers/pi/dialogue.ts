@@ -22,6 +22,8 @@ export class PiDialogue implements Dialogue {
   #streamed = false;
   /** Whether an extension took the prompt, and it is not yet known if that set the model to work. */
   #handled = false;
+  /** The words that were sent during a turn and are not read yet, oldest first. */
+  readonly #unread: { message: string; onRead(): void }[] = [];
 
   constructor(setup: Setup, wire: Wire) {
     this.#setup = setup;
@@ -46,6 +48,13 @@ export class PiDialogue implements Dialogue {
       this.#trouble = undefined;
       this.#wire.write({ type: "prompt", message: turn.text, images });
     }
+  }
+
+  steer(message: string, onRead: () => void): boolean {
+    if (!this.#state) return false;
+    this.#unread.push({ message, onRead });
+    this.#wire.write({ type: "steer", message });
+    return true;
   }
 
   interrupt(): void {
@@ -75,6 +84,8 @@ export class PiDialogue implements Dialogue {
       case "message_start":
         this.#streamed = false;
         if (fields(record.message).role === "assistant") this.#wire.emit({ type: "message" });
+        else if (records(fields(record.message).content).some((part) => part.text === this.#unread[0]?.message))
+          this.#unread.shift()?.onRead();
         break;
       case "message_update": {
         const { type, delta } = fields(record.assistantMessageEvent);
@@ -123,7 +134,7 @@ export class PiDialogue implements Dialogue {
   }
 
   #response({ command, success, error, data }: Fields): void {
-    if (success === false && command !== "abort") {
+    if (success === false && command !== "abort" && command !== "steer") {
       this.#wire.emit({ type: "trouble", message: text(error) ?? "pi refused the prompt.", fatal: true });
     } else if (command === "prompt" && fields(data).disposition === "handled") {
       // `agent_settled` follows only if the extension started work of its own.

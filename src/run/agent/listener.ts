@@ -1,7 +1,9 @@
 import type { Problem } from "../../core/failure.ts";
 import { diagnose, type Trouble } from "../../core/trouble.ts";
+import { tokensOf } from "../../core/usage.ts";
 import type { Signal } from "../../drivers/dialogue.ts";
 import { DRIVERS } from "../../drivers/index.ts";
+import { noteQuota } from "../../store/quotas.ts";
 import { passedThrough } from "../../system/memory.ts";
 import { deferred } from "../../system/timing.ts";
 import type { Job } from "../job.ts";
@@ -80,6 +82,10 @@ export class TurnListener implements Listener {
         recorder.record(signal);
         this.#checkBudget();
         break;
+      case "quota":
+        // A sealed run has another's key, and leaves no trace.
+        if (!this.#job.spec.sealed) noteQuota(this.#job.spec.agent.id, signal.windows);
+        break;
       case "retry":
         this.#retried(signal);
         break;
@@ -133,8 +139,7 @@ export class TurnListener implements Listener {
 
   #checkBudget(): void {
     const { maxTokens } = this.#job.spec;
-    const { input, output } = this.#job.recorder.progress.usage;
-    const spent = (input ?? 0) + (output ?? 0);
+    const spent = tokensOf(this.#job.recorder.progress.usage);
     if (maxTokens === undefined || spent <= maxTokens) return;
     this.#job.stop({
       code: "budget",

@@ -73,7 +73,10 @@ export class AgentSlot {
   async keep(job: Job, listener: TurnListener): Promise<boolean> {
     const agent = this.#agent;
     const { isolatesCommands = false }: Driver = DRIVERS[job.spec.agent.driver];
-    if (!agent || !this.isWarm || keepWarmMsOf(job.spec) === 0 || agent.launch.agentTimeout) return false;
+    if (!agent || !this.isWarm) return false;
+    // Its next turn comes at once, and not every agent can resume a conversation.
+    if (!job.inbox.isEmpty) return true;
+    if (keepWarmMsOf(job.spec) === 0 || agent.launch.agentTimeout) return false;
     if (listener.ranCommands && (await agent.tree.hasLeftovers(isolatesCommands, SETTLING_MS))) return false;
     agent.tree.adoptAll();
     const { conversation, model, agent: program } = job.recorder.progress.receipt;

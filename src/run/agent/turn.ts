@@ -37,10 +37,12 @@ async function converse(job: Job, slot: AgentSlot, prompt: string, listener: Tur
   staySmall();
   agent.tree.observe();
   const lookout = setInterval(() => agent.tree.observe(), 2000);
+  job.inbox.dialogue = agent.dialogue;
   await Promise.race([listener.ended, agent.exited, job.stopped]);
+  job.inbox.dialogue = undefined;
   clearInterval(lookout);
-  // Checks and the proof are still to come under the same deadline.
-  if (job.spec.checks.length === 0 && !job.spec.test) job.endWork();
+  // Checks, the proof and another turn are still to come under the same deadline.
+  if (job.spec.checks.length === 0 && !job.spec.test && job.inbox.isEmpty) job.endWork();
 
   if (job.reason && !listener.end && agent.dialogue.interrupt && !job.spec.sealed) {
     agent.tree.observe();
@@ -49,7 +51,9 @@ async function converse(job: Job, slot: AgentSlot, prompt: string, listener: Tur
   }
   const wentWell =
     listener.end && !job.reason && listener.problems.length === 0 && job.recorder.progress.spokeSinceDenial;
-  const ownExit = wentWell && (await slot.keep(job, listener)) ? null : await slot.vacate(job.reason !== undefined);
+  const mustStop = job.reason !== undefined || job.inbox.isWithAgent;
+  const isKept = wentWell && !mustStop && (await slot.keep(job, listener));
+  const ownExit = isKept ? null : await slot.vacate(mustStop);
   keepAgentLog(job, agent, logStart, !wentWell || (ownExit?.code ?? 0) !== 0);
   agent.listener = undefined;
   return { exit: agent.exit ?? null, ownExit };

@@ -8,7 +8,7 @@ import { newId } from "../../system/ids.ts";
 import { addressOf, leaseHolder, takeLease } from "../../system/lease.ts";
 import { listen } from "../../system/socket.ts";
 import { Job } from "../job.ts";
-import { type Reply, tell } from "../keeper/protocol.ts";
+import { askKeeper, type Reply } from "../keeper/protocol.ts";
 import { type Question, serve } from "../keeper/serve.ts";
 import { clearKeeper, recoverOthers } from "../recovery.ts";
 import type { RunSpec } from "../spec.ts";
@@ -45,7 +45,7 @@ export class ChatKeeper {
       }
       if (Date.now() > limit)
         throw new Failure("unsupported", "The session's keeper did not give it up.", { remedy: "Try again." });
-      if (holder) await tell(holder, { op: "retire" });
+      if (holder) await askKeeper(holder, { op: "retire" });
       await sleep(25);
     }
     await recoverOthers(this.#session, this.#id);

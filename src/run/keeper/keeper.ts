@@ -13,12 +13,18 @@ import { execute } from "../execute.ts";
 import { Job } from "../job.ts";
 import { clearKeeper } from "../recovery.ts";
 import { keepWarmMsOf, type RunSpec } from "../spec.ts";
-import { type Reply, tell } from "./protocol.ts";
+import { askKeeper, type Reply, type Teller } from "./protocol.ts";
 import { type Question, serve } from "./serve.ts";
 
 const MOST_WARM = 4;
 /** How long a new keeper waits for the run that it was started for. */
 const FIRST_RUN_MS = 30_000;
+
+const NOT_YOURS: Problem = {
+  code: "forbidden",
+  message: "That run may have rights that its teller lacks.",
+  remedy: "Tell only a run that you started. The user can tell any, with `errand tell` in a terminal.",
+};
 
 /** The one process that runs a session's runs, in the order they came, and outlives their callers. */
 export class Keeper {
@@ -67,6 +73,10 @@ export class Keeper {
         const decided = job?.approvals.decide(message.approval, message.allowed);
         return decided ? { decided: job?.secrets.hideIn(decided) } : {};
       }
+      case "tell":
+        return job && !maySteer(message.teller, job.spec)
+          ? { problem: NOT_YOURS }
+          : { delivery: job?.tell(message.text) };
       case "retire":
         if (this.#jobs.size === 0) this.#close();
         return {};
@@ -118,7 +128,7 @@ export class Keeper {
       .map((keeper) => ({ keeper, since: Number(readText(layout.warm(keeper)) ?? 0) }));
     for (const { keeper } of warm.sort((a, b) => b.since - a.since).slice(MOST_WARM)) {
       remove(layout.warm(keeper));
-      tell(keeper, { op: "retire" }).catch(() => {});
+      askKeeper(keeper, { op: "retire" }).catch(() => {});
     }
   }
 
@@ -133,4 +143,8 @@ export class Keeper {
       process.exit(0);
     });
   }
+}
+
+function maySteer({ isGranted, inside }: Teller, spec: RunSpec): boolean {
+  return (!isGranted || spec.isGranted === true) && (inside === undefined || inside === spec.parent?.run);
 }

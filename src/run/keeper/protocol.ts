@@ -1,4 +1,4 @@
-import type { Approval } from "../../core/event.ts";
+import type { Approval, Delivery } from "../../core/event.ts";
 import type { Problem } from "../../core/failure.ts";
 import { addressOf } from "../../system/lease.ts";
 import { firstMessage, reach, sendMessage } from "../../system/socket.ts";
@@ -12,8 +12,17 @@ export type Message =
   | { op: "watch"; run: string; attends: boolean }
   | { op: "cancel"; run: string }
   | { op: "decide"; run: string; approval: string | undefined; allowed: boolean }
+  | { op: "tell"; run: string; text: string; teller: Teller }
   /** Asks an idle keeper to end its warm agent and exit. */
   | { op: "retire" };
+
+/** Who has words for an agent. They must not steer one that has more rights than their own. */
+export interface Teller {
+  /** A calling model without autonomy. */
+  isGranted: boolean;
+  /** The run whose agent it is, if any. Null if that cannot be told. */
+  inside?: string | null;
+}
 
 export interface Reply {
   /** For `submit`. If neither this nor `problem` is set, the keeper is closing and another must be started. */
@@ -21,6 +30,8 @@ export interface Reply {
   problem?: Problem;
   /** For `decide`: the approval that was waiting, if one was. */
   decided?: Approval;
+  /** For `tell`, unless the run's work is over. */
+  delivery?: Delivery | undefined;
 }
 
 /** The one line that a new keeper prints. */
@@ -31,7 +42,7 @@ export interface Greeting {
 }
 
 /** A keeper's reply, or undefined if it is gone. */
-export async function tell(keeper: string, message: Message): Promise<Reply | undefined> {
+export async function askKeeper(keeper: string, message: Message): Promise<Reply | undefined> {
   const socket = await reach(addressOf(keeper));
   if (!socket) return undefined;
   sendMessage(socket, message);

@@ -1,7 +1,6 @@
 import { type ApplyOptions, applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
-import { spelledOut } from "../../core/printable.ts";
+import { counted, spelledOut } from "../../core/printable.ts";
 import { confirm } from "./confirm.ts";
-import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { watching } from "./prove.ts";
 import { printChanges, printProof } from "./summary.ts";

@@ -1,7 +1,7 @@
 import { configFile, getSetting, isSecret, resetConfig, setSetting, showConfig } from "../../api/config.ts";
 import { Failure } from "../../core/failure.ts";
+import { counted } from "../../core/printable.ts";
 import { importAgyPi } from "../../features/agy-pi/config.ts";
-import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readSecret } from "./secret.ts";
 import type { Terminal } from "./terminal.ts";

@@ -2,6 +2,7 @@ import { formatDuration } from "../../core/duration.ts";
 import type { Usage } from "../../core/event.ts";
 import { isOver, type Outcome } from "../../core/outcome.ts";
 import type { Receipt } from "../../core/receipt.ts";
+import { dollars } from "../../core/usage.ts";
 import type { Style } from "./terminal.ts";
 
 // Single values, in the words and colours that every command uses for them.
@@ -16,14 +17,6 @@ export function ago(moment: string): string {
 
 export function elapsedOf({ startedAt, endedAt }: Pick<Receipt, "startedAt" | "endedAt">): string {
   return formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`;
 }
 
 export function usageOf({ input, cached, output, costUsd }: Usage): string {

@@ -1,7 +1,7 @@
 import { type Account, login, logout, whoami } from "../../api/login.ts";
+import { counted } from "../../core/printable.ts";
 import type { Choice } from "../../features/gateway/access.ts";
 import { openBrowser } from "../../system/browser.ts";
-import { counted } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readSecret } from "./secret.ts";
 import type { Output, Terminal } from "./terminal.ts";

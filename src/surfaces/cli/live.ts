@@ -55,6 +55,8 @@ export class LiveView {
     } else if (event.type === "fix") {
       if (event.verdict) this.note(`✗ ${event.verdict}: ${event.reason}`, "red");
       this.note(`↻ sending the failure back (${event.attempt})`, "yellow");
+    } else if (event.type === "tell") {
+      this.note(`← told: ${event.text}`, "yellow");
     } else if (event.type === "retry") {
       this.note(`↻ retrying: ${event.message}`, "yellow");
     } else if (event.type === "started") {

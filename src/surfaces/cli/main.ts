@@ -40,7 +40,7 @@ export async function main(args: string[]): Promise<void> {
 function usageProblem({ code, message }: CommanderError, [command = ""]: string[]): Problem {
   const help =
     code === "commander.unknownCommand" || command.startsWith("-") ? "errand --help" : `errand ${command} --help`;
-  const takesPrompt = command === "run" || command === "ask";
+  const takesPrompt = ["run", "ask", "tell"].includes(command);
   const hints: Record<string, string> = {
     "commander.unknownOption": "A prompt that starts with a dash goes after `--`. ",
     "commander.excessArguments": "Put quotes around the whole prompt. ",

@@ -3,9 +3,10 @@ import { chatAgents, isInRepository, type RecentSession, recentSessions } from "
 import { Failure } from "../../core/failure.ts";
 import { EXIT_CODES } from "../../core/outcome.ts";
 import type { Posture } from "../../core/permissions.ts";
+import { counted } from "../../core/printable.ts";
 import { applyCommand, diffCommand } from "./changes.ts";
 import { type ChatOptions, chatCommand } from "./chat.ts";
-import { ago, counted } from "./format.ts";
+import { ago } from "./format.ts";
 import { type Choice, Interrupted, select } from "./select.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { prune } from "../../api/prune.ts";
 import { parseDuration } from "../../core/duration.ts";
-import { counted } from "./format.ts";
+import { counted } from "../../core/printable.ts";
 import type { Terminal } from "./terminal.ts";
 
 export async function pruneCommand(

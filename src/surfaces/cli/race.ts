@@ -1,8 +1,9 @@
 import { startRace } from "../../api/race.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
+import { counted } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import { finishRace, type RaceRequest } from "../../features/race/race.ts";
-import { counted, elapsedOf, styleOf } from "./format.ts";
+import { elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readInput } from "./prompt.ts";
 import { Signals } from "./signals.ts";

@@ -66,6 +66,13 @@ export function addRunCommands(program: Command, terminal: Terminal, exit: (code
       exit(await (await import("./wait.ts")).waitCommand(terminal, references, options)),
     );
   program
+    .command("tell")
+    .description("say something to an agent that is at work")
+    .argument("<run>", RUN)
+    .argument("[text]", "read from stdin if it is `-` or left out")
+    .option("--json", "print when the agent gets it")
+    .action(async (reference, text, options) => (await runs()).tellCommand(terminal, reference, text, options));
+  program
     .command("cancel")
     .description("stop a run and all that it started")
     .argument("<run>", RUN)

@@ -1,10 +1,14 @@
 import { listRuns, openRun, openUnfinished, type RunSummary, readLog } from "../../api/runs.ts";
+import { tell } from "../../api/tell.ts";
+import { DELIVERIES } from "../../core/event.ts";
 import { Failure } from "../../core/failure.ts";
 import { isOver } from "../../core/outcome.ts";
-import { oneLine, printableJson, spelledOut } from "../../core/printable.ts";
+import { counted, oneLine, printableJson, spelledOut } from "../../core/printable.ts";
+import { dollars } from "../../core/usage.ts";
 import { canApprove } from "./approver.ts";
-import { ago, counted, dollars, elapsedOf, styleOf } from "./format.ts";
+import { ago, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
+import { readInput } from "./prompt.ts";
 import { printReceipt } from "./summary.ts";
 import { type Row, styled, type Terminal } from "./terminal.ts";
 
@@ -77,6 +81,17 @@ export async function cancelCommand({ out }: Terminal, reference: string, { json
   if (json) out.json(receipt);
   else if (receipt !== before && receipt.outcome === "cancelled") out.line(`Run ${handle.id} is cancelled.`);
   else out.line(`Run ${handle.id} had already ended: ${receipt.outcome}.`);
+}
+
+export async function tellCommand(
+  terminal: Terminal,
+  reference: string,
+  text: string | undefined,
+  { json }: Json,
+): Promise<void> {
+  const told = await tell(reference, (await readInput(terminal, text, undefined, {})).prompt);
+  if (json) terminal.out.json(told);
+  else terminal.out.line(`Run ${told.run}: ${DELIVERIES[told.delivery]}`);
 }
 
 export async function decideCommand(

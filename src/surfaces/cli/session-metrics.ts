@@ -1,7 +1,7 @@
 import { type Figure, type Figures, sessionMetrics } from "../../api/metrics.ts";
 import { formatDuration } from "../../core/duration.ts";
 import { oneLine } from "../../core/printable.ts";
-import { dollars } from "./format.ts";
+import { dollars } from "../../core/usage.ts";
 import type { Json } from "./options.ts";
 import { styled, type Terminal } from "./terminal.ts";
 

@@ -1,7 +1,7 @@
 import { deleteSession, listSessions, showSession } from "../../api/sessions.ts";
-import { oneLine } from "../../core/printable.ts";
+import { counted, oneLine } from "../../core/printable.ts";
 import { fitted } from "./fit.ts";
-import { ago, counted, elapsedOf, styleOf } from "./format.ts";
+import { ago, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { printChanges } from "./summary.ts";
 import { type Row, styled, type Terminal } from "./terminal.ts";

@@ -1,10 +1,10 @@
 import { sessionToContinue } from "../../api/runs.ts";
 import { isOver } from "../../core/outcome.ts";
-import { oneLine, quoted, spelledOut } from "../../core/printable.ts";
+import { counted, oneLine, quoted, spelledOut } from "../../core/printable.ts";
 import { MEANINGS, type Proof, type ProofRun, RUN_NAMES } from "../../core/proof.ts";
 import type { Change, Receipt, Review } from "../../core/receipt.ts";
 import { adviceFor, printApproval } from "./approver.ts";
-import { counted, elapsedOf, styleOf, usageOf } from "./format.ts";
+import { elapsedOf, styleOf, usageOf } from "./format.ts";
 import { type Output, type Style, styled } from "./terminal.ts";
 
 const CHANGES_IN_CLOSING = 10;

@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from "commander";
+import { parseDuration, parseMoment } from "../../core/duration.ts";
 import { reaching } from "./options.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -51,6 +52,13 @@ export function addUpkeepCommands(program: Command, terminal: Terminal, exit: (c
     .option("--json", "print the facts and their file")
     .action(async (verb, options) => (await import("./memory.ts")).memoryCommand(terminal, verb, options));
   program
+    .command("usage")
+    .description("sum tokens and known cost, and show the quota that is left")
+    .option("--since <duration>", "such as 7d, or a date (default: 30d)", parseSince)
+    .addOption(new Option("--by <group>", "default: agent").choices(["agent", "model", "repo", "day"]))
+    .option("--json", "print the sums and the quota")
+    .action(async (options) => (await import("./usage.ts")).usageCommand(terminal, options));
+  program
     .command("prune")
     .description("delete old runs and their sessions")
     .option("--older-than <duration>", "keep what ended more recently (default: 30d, or 0 with --applied)")
@@ -71,4 +79,9 @@ export function addUpkeepCommands(program: Command, terminal: Terminal, exit: (c
     for (const word of offered) terminal.out.line(word);
     exit(offered.length > 0 ? 0 : 1);
   });
+}
+
+function parseSince(text: string): Date {
+  if (!/^\d{4}-/.test(text)) return new Date(Date.now() - parseDuration(text, "--since"));
+  return parseMoment(text.length > "YYYY-MM-DD".length ? text : `${text}T00:00`, "--since");
 }

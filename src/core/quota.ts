@@ -1,0 +1,15 @@
+/** One of the limits of an agent's subscription. */
+export interface QuotaWindow {
+  /** Such as `5h` or `7d`. */
+  name: string;
+  /** From 0 to 1. */
+  left: number;
+  resetsAt: string | null;
+}
+
+/** None if the agent has not said how much is left. `resetTime` is in epoch milliseconds. */
+export function quotaWindow(name: string, left: number | undefined, resetTime = 0): QuotaWindow[] {
+  if (left === undefined) return [];
+  const resetsAt = resetTime > 0 ? new Date(resetTime).toJSON() : null;
+  return [{ name, left: +Math.min(1, Math.max(0, left)).toFixed(4), resetsAt }];
+}
