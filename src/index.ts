@@ -1,5 +1,6 @@
 export { type AgentInfo, listAgents } from "./api/agents.ts";
-export { type ApplyOptions, apply, type Diff, diff, type Transferred, undo } from "./api/changes.ts";
+export { type ApplyOptions, apply } from "./api/apply.ts";
+export { type Diff, diff, type Transferred, undo } from "./api/changes.ts";
 export type { Listing, Where } from "./api/options.ts";
 export { type Confirming, type Initialised, init, type ProjectInfo, revokeTrust, trust } from "./api/project.ts";
 export { type ProveOptions, prove } from "./api/prove.ts";

@@ -1,29 +1,21 @@
 import { existsSync } from "node:fs";
-import * as z from "zod/mini";
 import { Failure } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
-import { mention } from "../core/printable.ts";
 import type { Proof } from "../core/proof.ts";
 import type { Change } from "../core/receipt.ts";
-import { REQUEST_FIELDS } from "../core/request.ts";
-import { phrase } from "../core/validation.ts";
-import { type Gate, passGate } from "../features/prove/gate.ts";
 import { currentReceipt } from "../run/follow.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
 import { type RunRecord, readRun, recentRuns, storedReceipt } from "../store/runs.ts";
-import { lastChecksOf, runsOf } from "../store/sessions.ts";
+import { runsOf } from "../store/sessions.ts";
 import { startDetached } from "../system/detached.ts";
-import { ifPresent, listFolder } from "../system/files.ts";
-import { fromBytes } from "../system/git.ts";
+import { ifPresent } from "../system/files.ts";
 import { scopeOf } from "../system/paths.ts";
-import { rollBackTransfer, type TransferRequest } from "../workspace/apply/transfer.ts";
-import { currentByproducts } from "../workspace/byproducts.ts";
-import { freeDependencies } from "../workspace/ready/readiness.ts";
+import { rollBackTransfer, type Transfer, type TransferRequest } from "../workspace/apply/transfer.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
 import { pathsOf } from "../workspace/trees.ts";
 import { authorOf, patchOf, type Work, workOf } from "../workspace/work.ts";
-import { flag, validOptions, WHERE, type Where } from "./options.ts";
+import { validOptions, WHERE, type Where } from "./options.ts";
 import { recordOf } from "./runs.ts";
 
 export interface Diff {
@@ -47,17 +39,15 @@ export interface Transferred {
   leftOut?: string[];
   /** What a person should know of it, such as that later runs' work came along. Absent if there is nothing. */
   warnings?: string[];
-  /** After an apply with a `test`: the proof of the merged tree. */
+  /** After an apply that proved the merged tree: that proof. */
   proof?: Proof;
-}
-
-export interface ApplyOptions extends Where {
-  /** Applies it even if its proof has not passed. */
-  force?: boolean;
-  /** First proves the user's tree with the work merged in, by this command. */
-  test?: string;
-  /** For that proof. Default: 30 minutes. */
-  timeoutMs?: number;
+  /** After an apply with `markers`: the files that conflict. Absent if there are none. */
+  conflicts?: string[];
+  /** After an apply with `resolve`: the follow-up in which the author put it right, if one was needed. */
+  resolvedBy?: string;
+  /** After an apply to a `branch`: its new commit, or null if it had all of the work. `changes` are that commit's. */
+  commit?: string | null;
+  branch?: string;
 }
 
 /** The agent's change alone, as a patch that git applies. */
@@ -75,16 +65,10 @@ export async function diff(reference: string, where: Where = {}): Promise<Diff> 
   return { run, inPlace: !workspace.worktree, patch: patch.toString(), patchBytes: patch, changes, leftOut };
 }
 
-/** Merges a run's work into the user's tree as it is now. On a conflict, or if its proof has not passed, it throws, and nothing is changed. */
-export async function apply(reference: string, options: ApplyOptions = {}): Promise<Transferred> {
-  const shape = { force: flag, test: z.optional(phrase), timeoutMs: REQUEST_FIELDS.timeoutMs, ...WHERE };
-  return applyAfter(reference, validOptions(shape, options), () => {});
-}
-
 /** Takes the last apply, or a run in place, back out of the user's tree, in the same way. */
 export async function undo(reference: string, where: Where = {}): Promise<Transferred> {
   const { record, work } = await finishedWork(reference, where);
-  return { run: record.draft.run, changes: work ? await move(work, "undo") : [] };
+  return { run: record.draft.run, changes: work ? (await move(work, "undo")).changes : [] };
 }
 
 /** @internal A run's work, once nothing is adding to it any more. */
@@ -101,70 +85,19 @@ export async function finishedWork(
   return { record, work: await knownWork(record, here) };
 }
 
-/** @internal Applies, after `warn` has been told what a person should know first. */
-export async function applyAfter(
-  reference: string,
-  { cwd, ...gate }: Gate & Where,
-  warn: (warnings: string[]) => unknown,
-): Promise<Transferred> {
-  const { record, work } = await finishedWork(reference, { cwd });
-  const { run, session, workspace } = record.draft;
-  if (!work) return { run, changes: [] };
-  const leftOut = workspace.worktree ? pathsOf(await submoduleWork(session)) : [];
-  const { proof, warnings: unproved } = await passGate(work, gate);
-  const warnings = [...unproved, ...failedChecks(record), ...(workspace.worktree ? await worktreeWarnings(work) : [])];
-  await warn(warnings);
-  const changes = await move(work, "apply");
-  // The work is in, whatever becomes of this.
-  if (workspace.worktree && changes.length > 0) await freeDependencies(session).catch(() => {});
-  return {
-    run,
-    changes,
-    ...(proof && { proof }),
-    ...(leftOut.length > 0 && { leftOut }),
-    ...(warnings.length > 0 && { warnings }),
-  };
+/** @internal */
+export async function move(work: Work, direction: TransferRequest["direction"], markers?: boolean): Promise<Transfer> {
+  const { record, file, state } = requirePlace(work);
+  const request: TransferRequest = { direction, file, root: state.root, session: record.draft.session, markers };
+  return startDetached("transfer", [JSON.stringify(request)]);
 }
 
-function failedChecks({ draft: { run, session, workspace } }: RunRecord): string[] {
-  const checks = workspace.worktree ? lastChecksOf(session) : (storedReceipt(run)?.checks ?? []);
-  const failed = checks.filter(({ exitCode }) => exitCode !== 0).map(({ command }) => `\`${command}\``);
-  return mention("This work's checks failed when they were last run", failed);
-}
-
-async function worktreeWarnings({ record, state }: Work): Promise<string[]> {
-  const { run, session } = record.draft;
-  const runs = runsOf(session);
-  const later = await Promise.all(
-    runs
-      .slice(runs.indexOf(run) + 1)
-      .flatMap((id) => readRun(id) ?? [])
-      .map(currentReceipt),
-  );
-  const adding = later.filter(({ changes }) => changes?.length !== 0).map((each) => `${each.run} (${each.outcome})`);
-  const isGone = listFolder(layout.worktree(session)).length === 0;
-  return [
-    ...mention(`The worktree also holds the work of runs after ${run}, and that is applied too`, adding),
-    ...mention(
-      "A check or the set-up changed these files, and that is not applied",
-      currentByproducts(session).map(fromBytes),
-    ),
-    ...(isGone ? ["The worktree's folder is gone, so this is its work as it was when its last run ended."] : []),
-    ...(state.root === record.scope ? [] : [`The run began in ${record.scope}, and its work goes to ${state.root}.`]),
-  ];
-}
-
-async function move(
-  { record, file, state, hasPlace }: Work,
-  direction: TransferRequest["direction"],
-): Promise<Change[]> {
-  if (!hasPlace) {
-    throw new Failure("not_found", `${state.root}, where this work belongs, is gone.`, {
-      remedy: "If it was moved, run this again from its new place. `errand diff` still has the work.",
-    });
-  }
-  const request: TransferRequest = { direction, file, root: state.root, session: record.draft.session };
-  return (await startDetached<{ changes: Change[] }>("transfer", [JSON.stringify(request)])).changes;
+/** @internal */
+export function requirePlace(work: Work): Work {
+  if (work.hasPlace) return work;
+  throw new Failure("not_found", `${work.state.root}, where this work belongs, is gone.`, {
+    remedy: "If it was moved, run this again from its new place. `errand diff` still has the work.",
+  });
 }
 
 /** The run whose work is meant, and the repository or folder that the caller is in. */

@@ -44,13 +44,13 @@ export async function prove(reference?: string, options: ProveOptions = {}): Pro
       throw new Failure("usage", `Run ${record.draft.run} has no changes to prove.`, {
         remedy: "`errand runs` lists the others.",
       });
-    const proof = await proveWork(work, checked, () => workOfRun(work));
+    const { proof } = await proveWork(work, checked, () => workOfRun(work));
     storeProof(record, proof);
     return proof;
   }
   const project = loadProject(checked.cwd ?? ".");
   const { config } = project;
-  return proveAlone({
+  const { proof } = await proveAlone({
     project,
     test: requireTest(checked, undefined, project),
     permissions: permissionsOf(config.posture, config),
@@ -60,4 +60,5 @@ export async function prove(reference?: string, options: ProveOptions = {}): Pro
     signal: checked.signal,
     onRun: checked.onRun,
   });
+  return proof;
 }

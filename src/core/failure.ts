@@ -53,6 +53,8 @@ export interface Problem {
   remedy: string;
   /** For `quota`: when the provider says that it comes back, or null if it did not say. */
   resetsAt?: string | null;
+  /** For a `conflict` between files: their paths. */
+  files?: string[];
 }
 
 /** The one error that errand throws on purpose. Once a run exists, its failure is a receipt instead. */
@@ -60,22 +62,27 @@ export class Failure extends Error {
   override readonly name = "Failure";
   readonly code: FailureCode;
   readonly remedy: string;
+  readonly files: string[] | undefined;
 
-  constructor(code: FailureCode, message: string, options: ErrorOptions & { remedy: string }) {
+  constructor(code: FailureCode, message: string, options: ErrorOptions & Pick<Problem, "remedy" | "files">) {
     super(message, options);
     this.code = code;
     this.remedy = options.remedy;
+    this.files = options.files;
   }
 
   /** The Failure that another process described. */
-  static from({ code, message, remedy }: Problem): Failure {
-    return new Failure(code, message, { remedy });
+  static from({ code, message, remedy, files }: Problem): Failure {
+    return new Failure(code, message, { remedy, files });
   }
 }
 
 /** Describes anything that was thrown. */
 export function problemOf(error: unknown): Problem {
-  if (error instanceof Failure) return { code: error.code, message: error.message, remedy: error.remedy };
+  if (error instanceof Failure) {
+    const { code, message, remedy, files } = error;
+    return { code, message, remedy, ...(files && { files }) };
+  }
   if (isDiskFull(error)) {
     return {
       code: "disk_full",

@@ -77,7 +77,7 @@ export interface Driver {
   queryVariables?(folder: string): Record<string, string>;
   models: ModelListing;
   /** How to ask what is left of its quota at no cost, for an agent that does not say so during a turn. */
-  quota?: Query & { oldest: string; parse(stdout: string): QuotaWindow[] };
+  quota?: Query & { parse(stdout: string): QuotaWindow[] };
   /** Turns a model and effort into what `launch` needs, given the listed models. Throws as `launch` does. */
   resolveModel?(model: string, effort: string | null, models: readonly Model[]): string;
 }

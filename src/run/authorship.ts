@@ -1,13 +1,17 @@
+import { isAbsolute } from "node:path";
 import { mention } from "../core/printable.ts";
 import type { Receipt } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import { readRecord, remove, replace } from "../system/files.ts";
-import { noteChecksOutput, recordWorktree } from "../workspace/live-tree.ts";
+import { noteChecksOutput, pending, recordWorktree } from "../workspace/live-tree.ts";
+import { followRebase } from "../workspace/rebase.ts";
 import { type Comparison, changesSince } from "../workspace/snapshot/snapshot.ts";
-import { pathsOf } from "../workspace/trees.ts";
+import { decoded, pathsOf } from "../workspace/trees.ts";
 import { restoreSettings } from "./guard.ts";
 import type { Job } from "./job.ts";
 import { partOf, snapshotOf, wasOpened } from "./workspace.ts";
+
+const REBASED = "The agent brought your newer commits into its worktree. They are not counted as its work.";
 
 /** What a reader needs if the keeper dies. */
 interface Note {
@@ -17,11 +21,12 @@ interface Note {
   found?: Comparison;
 }
 
-/** Tells the files that a run's agent changed from those that its checks did. */
+/** Tells the files that a run's agent changed from those that its checks, or the user's commits, did. */
 export class Authorship {
   readonly #job: Job;
   readonly #byAgent = new Set<string>();
   readonly #byChecks = new Set<string>();
+  #hasRebased = false;
 
   constructor(job: Job) {
     this.#job = job;
@@ -34,7 +39,9 @@ export class Authorship {
   /** Does a turn of the agent's, and returns its result and all that the agent has changed in this run. */
   async turn<T>(work: () => Promise<T>): Promise<[T, Comparison]> {
     const result = await (this.#byChecks.size > 0 ? this.#noting(this.#byAgent, work) : work());
-    const found = await this.#job.windDown(() => changesOf(this.#job.id, this.#generated));
+    const found = await this.#job.windDown(async () =>
+      this.#lessCommits(await changesOf(this.#job.id, this.#generated)),
+    );
     for (const path of pathsOf(found.changes)) this.#byAgent.add(path);
     return [result, found];
   }
@@ -49,6 +56,17 @@ export class Authorship {
     if (session.worktree) await this.#job.windDown(() => noteChecksOutput(session.id));
     write({ generated: this.#generated });
     return result;
+  }
+
+  /** Leaves out the user's own commits, if the agent has brought any into its worktree. */
+  async #lessCommits(found: Comparison): Promise<Comparison> {
+    const { session } = this.#job.spec;
+    this.#hasRebased = (session.worktree && found.changes && (await followRebase(session))) || this.#hasRebased;
+    if (!this.#hasRebased || !found.changes) return found;
+    const touched = new Set(pathsOf(found.changes));
+    const changes = decoded(await pending(session.id), "").filter(({ path }) => touched.has(path));
+    const outside = found.changes.filter(({ path }) => isAbsolute(path));
+    return { changes: [...changes, ...outside], warnings: [...found.warnings, REBASED] };
   }
 
   get #generated(): string[] {

@@ -5,10 +5,11 @@ import { type CommandResult, howItEnded, tailOf } from "../checks/run-command.ts
 import { Failure, type Problem } from "../core/failure.ts";
 import { mention, printable } from "../core/printable.ts";
 import type { Check, Receipt } from "../core/receipt.ts";
+import type { RunRequest } from "../core/request.ts";
 import { shell } from "../shell/load.ts";
 import { layout } from "../store/layout.ts";
 import { readRun } from "../store/runs.ts";
-import { lastChecksOf } from "../store/sessions.ts";
+import { lastChecksOf, readSession } from "../store/sessions.ts";
 import { makeFolder } from "../system/files.ts";
 import { slashed } from "../system/paths.ts";
 import { withTreesOf } from "../workspace/apply-state.ts";
@@ -107,6 +108,12 @@ export function fixPrompt(failed: readonly Failed[]): string {
     (check) => `${described(check)}. The end of its output:\n<output>\n${printable(check.ending)}\n</output>`,
   );
   return `${reports.join("\n\n")}\n\nFix the cause, without weakening the check. It will be run again.`;
+}
+
+/** The part of a follow-up that puts it under its session's checks and test, with one try at a failure. */
+export function judgedAgain(session: string): Pick<RunRequest, "session" | "checks" | "fix"> {
+  const checks = lastChecksOf(session).map(({ command }) => command);
+  return { session, checks, fix: checks.length > 0 || readSession(session)?.habits.test ? 1 : 0 };
 }
 
 /** The warning, if any, for a follow-up that changed files which its session's earlier checks have not seen. */

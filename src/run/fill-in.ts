@@ -100,6 +100,7 @@ function newSession(request: FullRequest, agent: Agent, { cwd, scope }: Project)
     agent: agent.id,
     cwd,
     ...(request.worktree && { worktree: true }),
+    ...(request.base?.branch && { branch: request.base.branch }),
     ...(DRIVERS[agent.driver].singleTurn && { single: true }),
     conversation: request.conversation ?? null,
     createdAt: new Date().toISOString(),

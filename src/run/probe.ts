@@ -64,22 +64,25 @@ export async function probe(agent: Agent, limits: ProbeLimits): Promise<Program>
 
 export function requireRecent(agent: Agent, { version }: Program): void {
   const { oldest, install } = DRIVERS[agent.driver];
-  if (!oldest || !version || isAtLeast(version, oldest)) return;
+  if (!oldest || !version) return;
+  const wanted = oldest.split(".").map(Number);
+  const difference =
+    version
+      .split(".")
+      .map((part, index) => Number(part) - (wanted[index] ?? 0))
+      .find(Boolean) ?? 0;
+  if (difference >= 0) return;
   throw new Failure("too_old", `${agent.id} ${version} is too old; update it to ${oldest} or later.`, {
     remedy: install,
   });
 }
 
-function isAtLeast(version: string, oldest: string): boolean {
-  const wanted = oldest.split(".").map(Number);
-  const differences = version.split(".").map((part, index) => Number(part) - (wanted[index] ?? 0));
-  return (differences.find(Boolean) ?? 0) >= 0;
-}
-
 /** What is left of an agent's quota, if it can be asked. */
 export async function quotaOf(agent: Agent, program: Program, limits: ProbeLimits): Promise<QuotaWindow[]> {
   const { quota } = DRIVERS[agent.driver];
-  if (!quota || !program.version || !isAtLeast(program.version, quota.oldest)) return [];
+  if (!quota) return [];
+  // An old agy would send the question to its model.
+  requireRecent(agent, program);
   return quota.parse((await query(agent, program, quota, limits)).stdout);
 }
 

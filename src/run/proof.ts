@@ -9,7 +9,8 @@ import type { Session } from "../store/sessions.ts";
 import { makeFolder, removeForeign, replace } from "../system/files.ts";
 import { markerOf } from "../system/platform/index.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
-import { pendingSpan, type Span, startOf, worktreeState } from "../workspace/live-tree.ts";
+import { startOf } from "../workspace/apply-state.ts";
+import { pendingSpan, type Span, worktreeState } from "../workspace/live-tree.ts";
 import { bringAlong, includedPaths } from "../workspace/ready/copies.ts";
 import { isUntouchedSince } from "../workspace/stamps.ts";
 import { recordUserFiles } from "../workspace/user-files.ts";
@@ -37,8 +38,9 @@ export async function openProof(job: Job): Promise<RunProof | undefined> {
   const { id, spec, keeper, recorder } = job;
   const { test, testSandbox, session, setup } = spec;
   if (!test || !testSandbox) return undefined;
-  const repository = await repositoryAt(session.scope);
-  if (!repository) throw needsGit(session.scope);
+  const users = await repositoryAt(session.scope);
+  if (!users) throw needsGit(session.scope);
+  const repository = session.branch ? { ...users, head: worktreeState(session.id)?.head } : users;
   const [folder, objects] = [layout.keeper(session.id, keeper, "proof"), layout.session(session.id, "objects")];
   const start = session.worktree ? undefined : await startInPlace(session.id, repository);
   const from = start ? layout.session(session.id, "ignored") : join(folder, "ignored");
@@ -60,12 +62,18 @@ export async function openProof(job: Job): Promise<RunProof | undefined> {
   const spanNow = async (): Promise<Span> =>
     start ? { base: start.tree, tip: (await recordUserFiles(repository, objects)).tree } : sessionSpan(session);
   const prover = new Prover(start?.tree ?? (await spanNow()).base, test, conditions, job.signal);
+  let head = worktreeState(session.id)?.head;
   prover.onRun = (name) => recorder.record({ type: "test", name, command: test.command });
   return {
     begin: () => prover.begin((error) => job.stop(problemOf(error))),
     async record() {
-      const { tip } = await spanNow();
-      return () => prover.prove(tip);
+      const { base, tip } = await spanNow();
+      return async () => {
+        // The agent may have rebased its worktree.
+        if (worktreeState(session.id)?.head !== head) await prover.beginAgain(base);
+        head = worktreeState(session.id)?.head;
+        return prover.prove(tip);
+      };
     },
     async close() {
       await prover.close();

@@ -3,6 +3,7 @@ import type { Config } from "../config/config.ts";
 import type { Permissions } from "../core/permissions.ts";
 import type { RunRequest } from "../core/request.ts";
 import type { RunRecord } from "../store/runs.ts";
+import type { Base } from "../workspace/update.ts";
 
 /** A request, with the fields that only errand's own features and surfaces may set. */
 export interface FullRequest extends RunRequest {
@@ -28,6 +29,8 @@ export interface FullRequest extends RunRequest {
   reviews?: RunRecord["reviews"];
   /** The agent is first told of the workspace, memory, the web and `messages`: by default, the session's prompts. */
   context?: { messages?: string[] };
+  /** What its worktree is made from or, in a follow-up, first brought up to. */
+  base?: Base;
   /** A person talks to the agent in its own interface, so the prompt may be empty and there is no time limit. */
   chat?: true;
   /** The gateway and token that flags named. */

@@ -6,9 +6,11 @@ import type { Change, Receipt } from "../core/receipt.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { layout } from "../store/layout.ts";
 import { enterWorkspace, leaveWorkspace } from "../store/overlaps.ts";
+import { readSession } from "../store/sessions.ts";
 import { append, remove } from "../system/files.ts";
 import { rollBackTransfer } from "../workspace/apply/transfer.ts";
 import { recordWorktree } from "../workspace/live-tree.ts";
+import { followRebase } from "../workspace/rebase.ts";
 import { noteShared, sharedWarnings } from "../workspace/shared.ts";
 import { changesSince, takeSnapshot } from "../workspace/snapshot/snapshot.ts";
 import { submoduleWork } from "../workspace/submodules.ts";
@@ -21,14 +23,14 @@ import { setupOf } from "./setup.ts";
 
 /** Makes a run's workspace ready, and records how it is before the agent starts. */
 export async function openWorkspace(job: Job): Promise<void> {
-  const { session, workspace, config, agent, sealed } = job.spec;
+  const { session, workspace, config, agent, sealed, base } = job.spec;
   if (DRIVERS[agent.driver].hasNoTools || sealed) return;
   // An agent must not start from half an apply.
   await rollBackTransfer(session.scope).catch((error) => {
     if (!(error instanceof Failure && error.code === "damaged")) throw error;
     job.recorder.record({ type: "warning", message: `${error.message} ${error.remedy}` });
   });
-  await ensureWorktree(session, { copies: config.worktreeCopy, setup: setupOf(job) });
+  await ensureWorktree(session, { copies: config.worktreeCopy, setup: setupOf(job) }, base);
   requirePrograms(job.spec);
   enterWorkspace(job.id, workspace.root);
   await Promise.all([
@@ -59,6 +61,7 @@ export async function closeWorkspace(
     return mention("Your own tree changed during the run", pathsOf(found.changes));
   };
   const work = async (): Promise<string[]> => {
+    await followRebase(readSession(session) ?? { id: session });
     await recordWorktree(session);
     const leftOut = changes?.length ? pathsOf(await submoduleWork(session)) : [];
     return mention(

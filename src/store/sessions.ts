@@ -26,6 +26,8 @@ export interface Session {
   /** The user's folder. With a worktree, the agent works at the same place in that. */
   cwd: string;
   worktree?: boolean;
+  /** Set if its worktree was made from this branch, and not from the user's files. */
+  branch?: string;
   conversation: string | null;
   habits: SessionDefaults;
   createdAt: string;

@@ -27,6 +27,12 @@ export interface ApplyState {
   tip: string | null;
   /** Each apply that has not been undone: the files that it touched in the user's tree, around it, and `base` before it. */
   applied: { before: string; after: string; base: string }[];
+  /** Each commit that was made of the work, and the tree up to which it holds that. It may be on no branch. */
+  landed?: { commit: string; tip: string }[];
+  /** The files, as bytes, that had conflicts when the worktree was brought up to date. */
+  conflicts?: string[];
+  /** Set while the worktree's files are turned from one tree into another, which until then stands for them. */
+  update?: { from: string; to: string } | undefined;
   /** The id of the last apply or undo, which tells a finished one from one that was cut short. */
   transfer?: string;
 }
@@ -58,4 +64,9 @@ export async function withTreesOf<T>(
 
 export function formatOf({ base }: ApplyState): string {
   return base.length === 64 ? "sha256" : "sha1";
+}
+
+/** The tree that the work began with. */
+export function startOf({ applied, base }: ApplyState): string {
+  return applied[0]?.base ?? base;
 }

@@ -4,6 +4,7 @@ import type { Change } from "../core/receipt.ts";
 import { layout } from "../store/layout.ts";
 import { damaged, readWhole } from "../store/records.ts";
 import { listFolder } from "../system/files.ts";
+import { tryGit } from "../system/git.ts";
 import { repositoryAt } from "../system/repository.ts";
 import { replaceAndSync } from "../system/sync.ts";
 import { type ApplyState, formatOf, readApplyState, withTreesOf } from "./apply-state.ts";
@@ -38,23 +39,20 @@ export function worktreeState(session: string): ApplyState | undefined {
 
 /** What a worktree holds that the user's tree has not been given. If its folder is gone, that is what was last recorded. */
 export async function pendingSpan(session: string, state: ApplyState): Promise<Span> {
-  const tip = listFolder(layout.worktree(session)).length > 0 ? await liveTree(session, state) : recordedTip(session);
+  const isThere = listFolder(layout.worktree(session)).length > 0;
+  const tip = state.update?.to ?? (isThere ? await liveTree(session, state) : recordedTip(session));
   const base = await withTreesOf(layout.session(session, "ledger.json"), state, async (git, repository) =>
     repository ? withRealContent(git, { ...repository, head: state.head }, state.base, tip) : state.base,
   );
   return { base, tip };
 }
 
-/** The tree that a worktree began with. */
-export function startOf({ applied, base }: ApplyState): string {
-  return applied[0]?.base ?? base;
-}
-
-/** The same as changes, whose paths are bytes. */
+/** What is neither applied nor on a branch, as changes whose paths are bytes. */
 export async function pending(session: string): Promise<Change[]> {
   const state = worktreeState(session);
   if (!state) return [];
   const { base, tip } = await pendingSpan(session, state);
+  if (await isLanded(state, tip)) return [];
   return withTreesOf(layout.session(session, "ledger.json"), state, (git) =>
     namingWhatIsGone(git, [base, tip], () => compareTrees(git, base, tip)),
   );
@@ -63,7 +61,7 @@ export async function pending(session: string): Promise<Change[]> {
 /** The names, as bytes, that were not applied when the worktree was last recorded. It does not look at the worktree. */
 export async function recordedUnapplied(session: string): Promise<string[]> {
   const state = worktreeState(session);
-  if (!state || state.base === recordedTip(session)) return [];
+  if (!state || state.base === recordedTip(session) || (await isLanded(state, recordedTip(session)))) return [];
   const file = layout.session(session, "ledger.json");
   const found = await withTreesOf(file, state, (git) => differences(git, state.base, recordedTip(session)));
   return found.map(({ name }) => name);
@@ -114,6 +112,14 @@ export function recordedTip(session: string): string {
   throw new Failure("not_found", `The worktree ${layout.worktree(session)} is gone, and its work was not recorded.`, {
     remedy: "Move it back there, or remove the session with --force.",
   });
+}
+
+/** Whether some branch or tag has a commit that holds all of the work. */
+async function isLanded({ landed = [], root }: ApplyState, tip: string): Promise<boolean> {
+  const commits = landed.filter((each) => each.tip === tip).map(({ commit }) => commit);
+  if (commits.length === 0 || !existsSync(root)) return false;
+  const args = ["for-each-ref", "--count=1", ...commits.map((commit) => `--contains=${commit}`)];
+  return (await tryGit(args, { cwd: root })).stdout !== "";
 }
 
 /** A worktree's content now, less what its checks made. */

@@ -105,6 +105,11 @@ export class PrivateGitDir {
     return tryGit([...SETTINGS, ...args], this.#place());
   }
 
+  /** Gives a commit a name, in this directory alone. */
+  name(branch: string, commit: string): void {
+    replace(join(this.#store, "refs", "heads", branch), `${commit}\n`);
+  }
+
   /** For when the repository no longer has that commit. Only the speed of a status depends on it. */
   forgetHead(): void {
     replace(join(this.#store, "HEAD"), `${NO_HEAD}\n`);

@@ -1,7 +1,11 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { quoted } from "../core/printable.ts";
+import { layout } from "../store/layout.ts";
 import { listFolder, readRecord, remove, replace } from "../system/files.ts";
 import { fromBytes, git, tryGit } from "../system/git.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
+import { refOf } from "./branch.ts";
 import { changedFiles, saveFiles } from "./saved-files.ts";
 
 // A worktree shares the user's refs, stash, config and hooks, and an agent's git can change them all.
@@ -75,14 +79,12 @@ async function sharedOf(root: string): Promise<Shared> {
   const rows = listing.split("\n").map((line) => line.split(" "));
   const { "refs/stash": stash, ...refs } = Object.fromEntries(rows.filter(([, id, target]) => id && !target));
   const stashes = stash ? (await tryGit(["rev-list", "--walk-reflogs", "refs/stash"], { cwd: root })).stdout : "";
+  // A batch moves its branch all the time, and notices by itself if somebody else does.
+  for (const ref of Object.keys(refs).filter((name) => name.startsWith(refOf(""))))
+    if (existsSync(layout.batchOfBranch(root, ref.slice(refOf("").length)))) delete refs[ref];
   return { root, refs, stashes: stashes.split("\n").filter(Boolean) };
 }
 
 function changed(what: string, wayBack: string): string {
   return `In your repository, ${what} during the run. To take that back, ${wayBack}.`;
-}
-
-/** A ref's name may hold `$` or `;`, and the user will paste it into a shell. */
-function quoted(ref: string): string {
-  return /^[\w./-]+$/.test(ref) ? ref : `'${ref.replaceAll("'", "'\\''")}'`;
 }

@@ -6,7 +6,7 @@ import { isRange } from "../core/review.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
 import { damageOfRun, type RunRecord, readRun, storedReceipt } from "../store/runs.ts";
-import { type ApplyState, readApplyState, withTreesOf } from "./apply-state.ts";
+import { type ApplyState, readApplyState, startOf, withTreesOf } from "./apply-state.ts";
 import { destinationOfWork } from "./destination.ts";
 import { namingWhatIsGone } from "./keep.ts";
 import { pendingSpan, type Span, worktreeState } from "./live-tree.ts";
@@ -76,7 +76,7 @@ export function inPlaceState(run: string): ApplyState | undefined {
 /** For a worktree, all that its session has not applied; for a run in place, what changed during it. */
 export async function spanOf({ record, state }: Work): Promise<Span> {
   if (state.tip === null) return pendingSpan(record.draft.session, state);
-  return { base: state.applied[0]?.base ?? state.base, tip: state.tip };
+  return { base: startOf(state), tip: state.tip };
 }
 
 export async function patchOf(work: Work): Promise<Patch> {

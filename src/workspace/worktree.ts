@@ -19,9 +19,11 @@ import { type PrivateGitDir, withPrivateGitDir } from "./private-git-dir.ts";
 import { type Preparation, type Prepared, prepare } from "./ready/prepare.ts";
 import { readReadiness, removeDependencies, withDependencies, writeReadiness } from "./ready/readiness.ts";
 import { type Roots, redirect } from "./ready/relocate.ts";
+import { isManifest } from "./ready/setup-key.ts";
 import { submoduleWork } from "./submodules.ts";
 import { commitOrNothing, decoded, differences, LINK, withFilesOnDisk } from "./trees.ts";
-import { imitate, recordUserFiles } from "./user-files.ts";
+import { type Base, filesOf, finishUpdate, updateWorktree } from "./update.ts";
+import { imitate } from "./user-files.ts";
 
 /** Where a session's agent works: in the user's folder, or at the same place in the session's worktree. */
 export function workspaceOf({ id, cwd, scope, worktree }: Session): Receipt["workspace"] {
@@ -39,13 +41,19 @@ export function needsRepository(folder: string): Failure {
 
 /**
  * Makes a session's worktree if it has none yet, from the user's tree as it is now: staged, unstaged
- * and untracked. Either way it is then ready for work. Only the session's keeper may call this.
+ * and untracked. With a `base`, it is made from that, or brought up to it. Either way it is then ready for work.
+ * Only the session's keeper may call this.
  */
-export async function ensureWorktree(session: Session, preparation: Preparation): Promise<void> {
+export async function ensureWorktree(session: Session, preparation: Preparation, base?: Base): Promise<void> {
   if (!session.worktree) return;
   const { root } = workspaceOf(session);
-  if (worktreeState(session.id)) {
-    if (existsSync(root)) return prepareAgain(session, preparation);
+  const state = worktreeState(session.id);
+  if (state) {
+    if (existsSync(root)) {
+      await finishUpdate(session.id, state);
+      await prepareAgain(session, preparation);
+      return base && bringUpTo(base, session, preparation);
+    }
     throw new Failure("not_found", `The session's worktree ${root} has been deleted.`, {
       remedy: "Start a new session. `errand apply` still has the work that was recorded.",
     });
@@ -54,7 +62,7 @@ export async function ensureWorktree(session: Session, preparation: Preparation)
   // What a killed keeper left half made.
   if (existsSync(root)) await removeCheckout(root, repository);
   replace(layout.session(session.id, "making"), "");
-  const prepared = await makeWorktree(session, repository, preparation).catch(async (error) => {
+  const prepared = await makeWorktree(session, repository, preparation, base ?? {}).catch(async (error) => {
     await stoppedBy(undefined, () => removeCheckout(root, repository));
     throw error;
   });
@@ -62,10 +70,16 @@ export async function ensureWorktree(session: Session, preparation: Preparation)
   if (prepared.leftByproducts) await noteChecksOutput(session.id);
 }
 
-async function makeWorktree(session: Session, repository: Repository, preparation: Preparation): Promise<Prepared> {
+async function makeWorktree(
+  session: Session,
+  own: Repository,
+  preparation: Preparation,
+  from: Base,
+): Promise<Prepared> {
+  const repository = { ...own, head: from.commit ?? own.head };
   const { path, root } = workspaceOf(session);
   const objects = layout.session(session.id, "objects");
-  const { tree, inner } = await recordUserFiles(repository, objects);
+  const { tree, inner } = await filesOf(from, repository, objects);
   await checkout(tree, { repository, folder: root, objects });
   for (const each of inner) await imitate(each, join(root, relative(session.scope, each.root)));
   makeFolder(path);
@@ -88,6 +102,16 @@ async function makeWorktree(session: Session, repository: Repository, preparatio
     applied: [],
   });
   return prepared;
+}
+
+/** Its dependencies follow, unless the files that name them are in conflict. */
+async function bringUpTo(base: Base, session: Session, preparation: Preparation): Promise<void> {
+  const [state, readiness] = [worktreeState(session.id), readReadiness(session.id)];
+  if (!state) return;
+  const { changed, conflicts } = await updateWorktree(session.id, state, base, await repositoryOf(session));
+  if (!readiness?.setup || !changed.some(isManifest) || conflicts.some(isManifest)) return;
+  writeReadiness(session.id, { ...readiness, freed: true });
+  await prepareAgain(session, preparation);
 }
 
 /** Brings back dependencies that were freed, or installs them if the project's set-up is new to this worktree. */

@@ -24,11 +24,11 @@ const COLLIDED = /EADDRINUSE|address already in use|database is locked/i;
 export class Prover {
   /** Hears of each run of the tests that somebody waits for. */
   onRun: (name: Suite["name"]) => void = () => {};
-  readonly #before: string;
+  #before: string;
   readonly #criteria: Criteria;
   readonly #conditions: Conditions;
   readonly #runner: SuiteRunner;
-  readonly #giveUp = new AbortController();
+  #giveUp = new AbortController();
   #old: Promise<Suite> | undefined;
 
   constructor(before: string, criteria: Criteria, conditions: Conditions, signal: AbortSignal) {
@@ -48,6 +48,14 @@ export class Prover {
     if (copy) this.#runner.check(copy);
     this.#old = copy ? this.#runOld(copy) : Promise.resolve(known as Suite);
     this.#old.catch(onObstacle);
+  }
+
+  /** Takes another tree for the old one. */
+  async beginAgain(before: string): Promise<void> {
+    this.#giveUp.abort();
+    await this.#old;
+    [this.#before, this.#giveUp] = [before, new AbortController()];
+    await this.begin();
   }
 
   /** The proof of a new tree, and what its author may be told of it. */

@@ -5,8 +5,6 @@ import type { Driver } from "../driver.ts";
 
 export const quota: Driver["quota"] = {
   args: ["-p", "/usage", "--output-format", "stream-json"],
-  // An older agy would send it to the model.
-  oldest: "1.1.11",
   parse: parseUsage,
 };
 

@@ -1,12 +1,16 @@
 import { join } from "node:path";
 import type { Charge } from "../../checks/proof/janitor.ts";
+import { rememberResult } from "../../checks/proof/known-results.ts";
 import { Prover } from "../../checks/proof/prover.ts";
+import { SuiteRunner } from "../../checks/proof/runner.ts";
+import type { Conditions, Suite } from "../../checks/proof/suite.ts";
+import type { Judged } from "../../checks/proof/verdict.ts";
 import { storedKeys } from "../../config/media.ts";
 import type { Project } from "../../config/project.ts";
 import { milliseconds } from "../../core/duration.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Permissions } from "../../core/permissions.ts";
-import type { Proof, ProofRun } from "../../core/proof.ts";
+import type { ProofRun } from "../../core/proof.ts";
 import { secretsOf } from "../../core/secrets.ts";
 import type { Judging } from "../../run/criteria.ts";
 import { needsGit } from "../../run/project-commands.ts";
@@ -38,7 +42,46 @@ export interface Standalone {
 }
 
 /** Proves a change in this process, with no run and no agent. */
-export async function proveAlone(given: Standalone): Promise<Proof> {
+export async function proveAlone(given: Standalone): Promise<Judged> {
+  const refused = new Set<string>();
+  const { proof, feedback } = await withConditions(given, refused, async (conditions, { before, after }, stop) => {
+    const prover = new Prover(before, given.test, conditions, stop);
+    prover.onRun = given.onRun ?? prover.onRun;
+    try {
+      await prover.begin();
+      return await prover.prove(after);
+    } finally {
+      await prover.close();
+    }
+  });
+  const denials = [...refused]
+    .slice(0, 5)
+    .map((host) => `A connection to ${host} was denied. "allowHosts" in .errand.json would allow it.`);
+  return { proof: { ...proof, warnings: [...proof.warnings, ...given.project.warnings, ...denials] }, feedback };
+}
+
+/** Runs the command once, in a clean copy of the new tree. If nothing is new, later proofs from that tree reuse the result. */
+export function testAlone(given: Standalone): Promise<Suite> {
+  return withConditions(given, new Set(), async (conditions, { before, after }, stop) => {
+    const runner = new SuiteRunner(given.test, conditions, stop);
+    try {
+      const copy = await runner.copy(after, before === after);
+      runner.check(copy);
+      const suite = await runner.run("before", copy);
+      if (before === after && suite.exitCode !== null) rememberResult(after, given.test, conditions, suite);
+      return suite;
+    } finally {
+      await runner.close();
+    }
+  });
+}
+
+/** Lends `work` all that a proof's commands run under, and leaves nothing of it behind. It adds denied hosts to `refused`. */
+async function withConditions<T>(
+  given: Standalone,
+  refused: Set<string>,
+  work: (conditions: Conditions, subject: Subject, stop: AbortSignal) => Promise<T>,
+): Promise<T> {
   const { project, test, permissions, deadline, signal } = given;
   const { scope, config, file } = project;
   const repository = await repositoryAt(scope);
@@ -46,18 +89,17 @@ export async function proveAlone(given: Standalone): Promise<Proof> {
   const id = newId();
   const [folder, marker] = [layout.temporary(id), markerOf(id)];
   makeFolder(folder);
-  const refused = new Set<string>();
-  const prove = async (stop: AbortSignal): Promise<Proof> => {
+  const start = async (stop: AbortSignal): Promise<T> => {
     const charge: Charge = { owner: platform.identify(process.pid), marker, folder, scope };
-    const [, { policy, env }, { before, after, objects }, included] = await Promise.all([
+    const [, { policy, env }, subject, included] = await Promise.all([
       startDetached("janitor", [JSON.stringify(charge)]),
       sandboxForCopies(scope, permissions, agentEnvironment(process.env)),
       given.subject(repository, join(folder, "objects")),
       includedPaths(scope),
     ]);
     const conditions = {
-      repository,
-      objects,
+      repository: { ...repository, head: subject.head ?? repository.head },
+      objects: subject.objects,
       folder,
       policy,
       deadline,
@@ -70,21 +112,10 @@ export async function proveAlone(given: Standalone): Promise<Proof> {
       graceMs: milliseconds(config.stopGrace),
       onRefusal: (host: string) => void refused.add(host),
     };
-    const prover = new Prover(before, test, conditions, stop);
-    prover.onRun = given.onRun ?? prover.onRun;
-    try {
-      await prover.begin();
-      return (await prover.prove(after)).proof;
-    } finally {
-      await prover.close();
-    }
+    return work(conditions, subject, stop);
   };
   try {
-    const proof = await withTimeLimit(deadline - Date.now(), signal, (stop) => stoppedBy(stop, () => prove(stop)));
-    const denials = [...refused]
-      .slice(0, 5)
-      .map((host) => `A connection to ${host} was denied. "allowHosts" in .errand.json would allow it.`);
-    return { ...proof, warnings: [...proof.warnings, ...project.warnings, ...denials] };
+    return await withTimeLimit(deadline - Date.now(), signal, (stop) => stoppedBy(stop, () => start(stop)));
   } catch (error) {
     if (signal?.aborted) throw new Failure("cancelled", "The proof was cancelled.", { remedy: "Run it again." });
     if (Date.now() < deadline) throw error;

@@ -1,11 +1,11 @@
 import { dirname, join, relative } from "node:path";
-import { Failure } from "../../core/failure.ts";
 import { sessionSpan } from "../../run/proof.ts";
 import { layout } from "../../store/layout.ts";
 import { storedReceipt } from "../../store/runs.ts";
-import { fromBytes, git } from "../../system/git.ts";
+import { fromBytes } from "../../system/git.ts";
 import { slashed } from "../../system/paths.ts";
 import type { Repository } from "../../system/repository.ts";
+import { filesOfCommit } from "../../workspace/commit-files.ts";
 import { withRealContent } from "../../workspace/filters.ts";
 import { merge } from "../../workspace/merge.ts";
 import { withPrivateGitDir } from "../../workspace/private-git-dir.ts";
@@ -19,6 +19,8 @@ export interface Subject {
   before: string;
   after: string;
   objects: string;
+  /** The commit that the copies are on, if not the user's HEAD. */
+  head?: string;
 }
 
 /** The user's files as they are, against HEAD. A submodule is as it is now on both sides. */
@@ -38,12 +40,13 @@ export async function workingTree(repository: Repository, objects: string): Prom
   });
 }
 
-export async function commits(reference: string, { root }: Repository, objects: string): Promise<Subject> {
-  const { base, tip } = await endsOf(reference, root);
-  const [before = "", after = ""] = (await git(["rev-parse", `${base}^{tree}`, `${tip}^{tree}`], { cwd: root })).split(
-    "\n",
-  );
-  return { before, after, objects };
+export async function commits(reference: string, repository: Repository, objects: string): Promise<Subject> {
+  const { base, tip } = await endsOf(reference, repository.root);
+  const [before, after] = [
+    await filesOfCommit(repository, base, objects),
+    await filesOfCommit(repository, tip, objects),
+  ];
+  return { before: before.tree, after: after.tree, objects };
 }
 
 /** All that a session has done in its worktree, or what a run in place changed. */
@@ -55,24 +58,17 @@ export async function workOfRun(work: Work): Promise<Subject> {
   return { before: base, after: tip, objects: objectsOf(work) };
 }
 
-/** The user's files as they are, and as they would be with some work applied. */
-export async function mergedWork(work: Work, repository: Repository): Promise<Subject> {
+/** The user's files as they are, and as they would be with some work applied; or the files in which the two conflict. */
+export async function mergedWork(work: Work, repository: Repository): Promise<Subject | { conflicts: string[] }> {
   const objects = objectsOf(work);
-  const [{ tree: before }, { base, tip }] = [await recordUserFiles(repository, objects), await spanOf(work)];
-  const merged = await withPrivateGitDir({ root: repository.root, repository, objects }, (own) =>
-    merge(own, base, before, tip),
-  );
-  if ("tree" in merged) return { before, after: merged.tree, objects };
-  const files = merged.conflicts.map(fromBytes).join(", ");
-  throw new Failure(
-    "conflict",
-    `Nothing was changed, and nothing could be proved: your changes and the agent's conflict in ${files}.`,
-    {
-      remedy: "`errand diff` shows the agent's side. Undo your change to those files, or merge them by hand.",
-    },
-  );
+  const [{ tree }, { base, tip }] = [await recordUserFiles(repository, objects), await spanOf(work)];
+  return withPrivateGitDir({ root: repository.root, repository, objects }, async (own) => {
+    const before = await withRealContent(own, repository, tree, tip);
+    const merged = await merge(own, base, before, tip);
+    return "tree" in merged ? { before, after: merged.tree, objects } : merged;
+  });
 }
 
-function objectsOf({ file, state }: Work): string {
+export function objectsOf({ file, state }: Work): string {
   return join(dirname(file), state.objects);
 }

@@ -1,6 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import { fromBytes, git, items, tryGit } from "../../system/git.ts";
 import { repositoryAt } from "../../system/repository.ts";
+import { commitAt } from "../../workspace/branch.ts";
 
 const MOST_MESSAGES = 100;
 
@@ -21,12 +22,9 @@ export interface Range {
 export async function endsOf(reference: string, root: string): Promise<Record<"start" | "tip" | "base", string>> {
   const place = { cwd: root };
   const commitOf = async (name: string): Promise<string> => {
-    const { code, stdout } = await tryGit(
-      ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name || "HEAD"}^{commit}`],
-      place,
-    );
-    if (code !== 0) throw usage(`There is no commit "${name || "HEAD"}".`);
-    return stdout.trim();
+    const commit = await commitAt(root, name || "HEAD");
+    if (commit) return commit;
+    throw usage(`There is no commit "${name || "HEAD"}".`);
   };
   const [, from = "", to = ""] = /^(.*?)\.{2,3}(.*)$/s.exec(reference) ?? [];
   const [start, tip] = [await commitOf(from), await commitOf(to)];

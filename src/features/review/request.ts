@@ -6,11 +6,12 @@ import type { Proof } from "../../core/proof.ts";
 import type { Review } from "../../core/receipt.ts";
 import { findingsOf, reviewSchema } from "../../core/review.ts";
 import { DRIVERS } from "../../drivers/index.ts";
+import { judgedAgain } from "../../run/checks.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { layout } from "../../store/layout.ts";
 import { latestProof } from "../../store/proofs.ts";
 import { type RunRecord, storedReceipt } from "../../store/runs.ts";
-import { lastChecksOf, readSession, runsOf } from "../../store/sessions.ts";
+import { runsOf } from "../../store/sessions.ts";
 import { readText, replace } from "../../system/files.ts";
 import { newId } from "../../system/ids.ts";
 import { patchOf, type Work } from "../../workspace/work.ts";
@@ -83,12 +84,9 @@ export function rangeReviewRequest(
 
 /** The follow-up that gives a review's findings to the author, under the checks that its work had. */
 export function fixRequest(review: Review, { draft: { session } }: RunRecord): FullRequest {
-  const checks = lastChecksOf(session).map(({ command }) => command);
   return {
-    session,
+    ...judgedAgain(session),
     prompt: `A reviewer has read your change, and asks for more.\n\n<review>\n${findingsOf(review)}\n</review>\n\nPut right each finding that is true. If one is mistaken, say why.`,
-    checks,
-    fix: checks.length > 0 || readSession(session)?.habits.test ? 1 : 0,
   };
 }
 

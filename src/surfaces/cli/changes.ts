@@ -1,8 +1,11 @@
-import { type ApplyOptions, applyAfter, diff, type Transferred, undo } from "../../api/changes.ts";
+import { type ApplyOptions, applyAttended } from "../../api/apply.ts";
+import { diff, type Transferred, undo } from "../../api/changes.ts";
 import { counted, spelledOut } from "../../core/printable.ts";
 import { confirm } from "./confirm.ts";
+import { watchRun } from "./follow.ts";
 import type { Json } from "./options.ts";
 import { watching } from "./prove.ts";
+import { Signals } from "./signals.ts";
 import { printChanges, printProof } from "./summary.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
@@ -23,26 +26,42 @@ export async function diffCommand(
   else for (const line of patch.trimEnd().split(/\r?\n/)) out.line(spelledOut(line), STYLES[line.charAt(0)]);
 }
 
+/** Exits 1 if it has left conflicts in the files, as git does. */
 export async function applyCommand(
   terminal: Terminal,
   reference: string,
   { json, ...options }: Json & ApplyOptions,
-): Promise<void> {
-  const result = await applyAfter(
-    reference,
-    { ...options, ...(options.test !== undefined && watching(terminal)) },
-    (warnings) => {
-      for (const warning of warnings) terminal.err.warn(warning);
+): Promise<number> {
+  const { out, err } = terminal;
+  const result = await applyAttended(reference, {
+    ...options,
+    ...((options.test || options.branch || options.resolve) && watching(terminal)),
+    warn(warnings) {
+      for (const warning of warnings) err.warn(warning);
     },
-  );
-  if (result.leftOut)
-    terminal.err.warn(
-      `these are in a submodule that you have not checked out, and stay in the worktree that \`errand show\` names: ${result.leftOut.join(", ")}`,
+    async follow(handle, why) {
+      err.line(`errand: ${why} Run ${handle.id} has its author put that right.`, "dim");
+      return (await watchRun(terminal, handle, { signals: new Signals(), owns: true, structured: true })).receipt;
+    },
+  });
+  const { run, changes, leftOut, proof, commit, branch, conflicts } = result;
+  if (leftOut)
+    err.warn(
+      `these ${branch ? "are not in the commit" : "are in a submodule that you have not checked out"}, and stay in the folder that \`errand show\` names: ${leftOut.join(", ")}`,
     );
-  if (result.proof && !json) printProof(terminal.err, result.proof);
-  print(terminal, result, json, "Applied", "There is nothing to apply.");
-  if (result.changes.length > 0 && terminal.err.isTerminal)
-    terminal.err.line(`To take it back: errand undo ${result.run}`, "dim");
+  if (proof && !json) printProof(err, proof);
+  if (branch)
+    print(
+      terminal,
+      result,
+      json,
+      `Committed ${commit?.slice(0, 12)} to ${branch}, with`,
+      "There is nothing to commit.",
+    );
+  else print(terminal, result, json, "Applied", "There is nothing to apply.");
+  if (conflicts && !json) out.line(`Settle the conflicts in: ${conflicts.join(", ")}`, "yellow");
+  if (changes.length > 0 && !branch && err.isTerminal) err.line(`To take it back: errand undo ${run}`, "dim");
+  return conflicts ? 1 : 0;
 }
 
 export async function undoCommand(

@@ -17,11 +17,14 @@ export function addWorkCommands(program: Command, terminal: Terminal, exit: (cod
     .command("apply")
     .description("merge a run's change into your tree, all or nothing")
     .argument("<run>", RUN)
+    .option("--branch <name>", "commit it to this branch instead, and leave your files alone")
+    .option("--resolve", "have its author settle a conflict, and prove it again")
+    .option("--markers", "leave a conflict in your files, for you to settle")
     .option("--test <command>", "first prove your tree with the change merged in")
     .addOption(requestOption("timeoutMs"))
     .option("--force", "apply it even if its proof has not passed")
     .option("--json", "print what changed")
-    .action(async (reference, options) => (await changes()).applyCommand(terminal, reference, options));
+    .action(async (reference, options) => exit(await (await changes()).applyCommand(terminal, reference, options)));
   program
     .command("undo")
     .description("take a run's change back out of your tree")

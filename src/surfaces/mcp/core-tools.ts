@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { listAgents } from "../../api/agents.ts";
-import { apply, diff } from "../../api/changes.ts";
+import { apply } from "../../api/apply.ts";
+import { diff } from "../../api/changes.ts";
 import type { Bounds } from "../../api/delegation/bounds.ts";
 import { delegatedRequest } from "../../api/delegation/delegate.ts";
 import { runParameters, waitSeconds } from "../../api/delegation/parameters.ts";

@@ -12,8 +12,5 @@ const request: TransferRequest = JSON.parse(argument);
 if (died) {
   void rollBackTransfer(request.root);
 } else {
-  transfer(request).then(
-    (changes) => greet({ changes }),
-    (error) => greet({ problem: problemOf(explainDenial(error)) }),
-  );
+  transfer(request).then(greet, (error) => greet({ problem: problemOf(explainDenial(error)) }));
 }

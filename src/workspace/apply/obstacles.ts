@@ -14,9 +14,17 @@ export interface Step {
 const SET_ASIDE =
   "Set your version of those files aside and try again, or take the patch from `errand diff` and merge by hand.";
 
+/** `names` are bytes. */
 export function conflict(reason: string, names: readonly string[], remedy = SET_ASIDE): Failure {
-  const message = `Nothing was changed, because ${reason}: ${[...new Set(names)].map(fromBytes).join(", ")}.`;
-  return new Failure("conflict", message, { remedy });
+  const files = [...new Set(names)].map(fromBytes);
+  return new Failure("conflict", `Nothing was changed, because ${reason}: ${files.join(", ")}.`, { remedy, files });
+}
+
+/** For a merge into the user's files that git could not finish. Only work in a worktree can go back to its author. */
+export function mergeConflict(names: readonly string[], isWorktree: boolean): Failure {
+  const resolve = isWorktree ? "`errand apply` with --resolve has the agent settle it. " : "";
+  const remedy = `${resolve}\`errand apply\` with --markers leaves it to you, in the files.`;
+  return conflict("your changes and the agent's conflict in", names, remedy);
 }
 
 /** Refuses steps that would write over something that the merge did not see, or that only git's index could take. */

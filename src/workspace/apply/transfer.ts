@@ -1,16 +1,17 @@
 import { Failure } from "../../core/failure.ts";
 import type { Change } from "../../core/receipt.ts";
+import { fromBytes } from "../../system/git.ts";
 import { newId } from "../../system/ids.ts";
 import { withLock } from "../../system/lock.ts";
 import { type ApplyState, readApplyState, withTreesOf, writeApplyState } from "../apply-state.ts";
 import { keepDifference, namingWhatIsGone } from "../keep.ts";
 import { pendingSpan, type Span, writeTip } from "../live-tree.ts";
-import { merge } from "../merge.ts";
+import { mergeWithMarkers, withMarkers } from "../merge.ts";
 import type { PrivateGitDir } from "../private-git-dir.ts";
 import { compareTrees, decoded, differences, hasObject, treeOfEntries } from "../trees.ts";
 import { WriteJournal } from "./journal.ts";
 import { makeAlike } from "./likeness.ts";
-import { checkRoom, conflict } from "./obstacles.ts";
+import { checkRoom, conflict, mergeConflict } from "./obstacles.ts";
 import { type UserSide, userSide } from "./user-side.ts";
 
 export interface TransferRequest {
@@ -19,10 +20,19 @@ export interface TransferRequest {
   file: string;
   root: string;
   session: string;
+  /** A conflict is written into the files, instead of stopping it. */
+  markers?: boolean | undefined;
+}
+
+export interface Transfer {
+  changes: Change[];
+  /** With `markers`: the files that conflict, and those of them that could take no markers. */
+  conflicts: string[];
+  unmarked: string[];
 }
 
 /** Moves an agent's work into the user's tree, or back out of it, all or nothing. Returns what that changed. */
-export function transfer({ direction, file, root, session }: TransferRequest): Promise<Change[]> {
+export function transfer({ direction, file, root, session, markers }: TransferRequest): Promise<Transfer> {
   return withLock(root, async () => {
     const journal = new WriteJournal(root);
     await journal.close();
@@ -35,7 +45,7 @@ export function transfer({ direction, file, root, session }: TransferRequest): P
     }
     const state = { ...stored, root };
     const work = last ? { base: last.after, tip: last.before } : await unapplied(session, state);
-    if (work.base === work.tip) return [];
+    if (work.base === work.tip) return { changes: [], conflicts: [], unmarked: [] };
     try {
       return await withTreesOf(file, state, (git, repository) =>
         namingWhatIsGone(git, [work.base, work.tip], async () => {
@@ -47,9 +57,10 @@ export function transfer({ direction, file, root, session }: TransferRequest): P
               touched.map(({ after }) => after),
             ),
           ]);
-          const merged = await merge(git, ours.base, ours.tree, theirs);
-          if ("conflicts" in merged) throw conflict("your changes and the agent's conflict in", merged.conflicts);
-          const [before, after, id] = [ours.tree, merged.tree, newId()];
+          const { tree: after, conflicts } = await mergeWithMarkers(git, ours.base, ours.tree, theirs);
+          if (conflicts.length > 0 && last) throw conflict("your changes and the agent's conflict in", conflicts);
+          if (conflicts.length > 0 && !markers) throw mergeConflict(conflicts, state.tip === null);
+          const [before, id, marked] = [ours.tree, newId(), await withMarkers(git, after, conflicts)];
           const [changes] = await Promise.all([
             compareTrees(git, before, after),
             keepDifference(git, work.base, work.tip).then(() => keepDifference(git, before, after)),
@@ -60,7 +71,12 @@ export function transfer({ direction, file, root, session }: TransferRequest): P
             ? { base: last.base, applied: state.applied.slice(0, -1) }
             : { base: work.tip, applied: [...state.applied, { before, after, base: work.base }] };
           writeApplyState(file, { ...state, ...moved, transfer: id });
-          return decoded(changes, state.prefix);
+          const placed = (names: string[]): string[] => names.map((name) => state.prefix + fromBytes(name));
+          return {
+            changes: decoded(changes, state.prefix),
+            conflicts: placed(conflicts),
+            unmarked: placed(conflicts.filter((name) => !marked.includes(name))),
+          };
         }),
       );
     } finally {

@@ -12,6 +12,11 @@ const MANIFESTS = [
 ];
 const MANIFEST = new RegExp(`(^|/)(${MANIFESTS.join("|")})$`);
 
+/** Whether a file says what a set-up installs. */
+export function isManifest(path: string): boolean {
+  return MANIFEST.test(path);
+}
+
 /**
  * A name for all that a set-up's result depends on: its command, the manifests and lockfiles, and the files that the
  * command names. `git` has the worktree's files in its index, and `copied` are its ignored ones.
@@ -21,7 +26,7 @@ export async function setupKey(command: string, git: PrivateGitDir, copied: read
   if (named.has("make")) named.add("Makefile");
   const files = [...items(fromBytes(await git.run(["ls-files", "-z"]))), ...copied];
   const hash = process.getBuiltinModule("node:crypto").createHash("sha256").update(command);
-  for (const name of files.filter((file) => MANIFEST.test(file) || named.has(file)).sort()) {
+  for (const name of files.filter((file) => isManifest(file) || named.has(file)).sort()) {
     const path = join(git.root, name);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats?.isFile()) hash.update(`\0${name}\0${stats.size}\0`).update(readFileSync(path));
