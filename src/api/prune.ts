@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { problemOf } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
 import { currentReceipt } from "../run/follow.ts";
+import { batchIds, batchOfBranch, isSupervised, readBatch } from "../store/batches.ts";
 import { layout } from "../store/layout.ts";
 import { damageOfRun, readRun, storedReceipt } from "../store/runs.ts";
 import { readSession, runsOf } from "../store/sessions.ts";
@@ -74,6 +75,7 @@ export async function prune(options: PruneOptions = {}): Promise<Pruned> {
   if (!dryRun) removeStrayTemporaries();
   if (!dryRun && !applied) {
     pruneResults(cutoff);
+    await removeBatches(cutoff);
     for (const folder of [layout.results(), layout.proofLogs()]) removeOlder(folder, cutoff);
   }
   return warnings.length > 0 ? { ...pruned, warnings } : pruned;
@@ -113,6 +115,16 @@ function isAbandoned(id: string, cutoff: number): boolean {
 function removeOlder(folder: string, cutoff: number): void {
   for (const path of listFolder(folder).map((name) => join(folder, name)))
     if (changedAt(path) <= cutoff) removeForeign(path);
+}
+
+/** Their branches stay, and still say which tasks have landed. */
+async function removeBatches(cutoff: number): Promise<void> {
+  for (const id of batchIds()) {
+    if (changedAt(layout.batch(id)) > cutoff || (await isSupervised(id))) continue;
+    const { root, branch } = readBatch(id) ?? {};
+    if (root && branch && batchOfBranch(root, branch) === id) removeForeign(layout.batchOfBranch(root, branch));
+    removeForeign(layout.batch(id));
+  }
 }
 
 /** What a killed process left. */

@@ -54,7 +54,7 @@ export async function reviewAndFix(
 /** @internal */
 export async function startReview(
   reference: string,
-  { agent, cwd, ...options }: Omit<ReviewOptions, "fix"> & Pick<FullRequest, "id">,
+  { agent, cwd, ...options }: Omit<ReviewOptions, "fix"> & Pick<FullRequest, "id" | "deadline" | "maxTokens">,
   signal?: AbortSignal,
 ): Promise<RunHandle> {
   if (isRange(reference)) {

@@ -84,26 +84,31 @@ export async function summariseRuns(
   const summaries: RunSummary[] = [];
   for (const record of records) {
     if (only && !only(record)) continue;
-    const receipt = await freshReceipt(record);
-    const { run, session, agent, posture, outcome, workspace, usage, queuedBehind, startedAt, endedAt } = receipt;
-    summaries.push({
-      run,
-      session,
-      name: readSession(session)?.name ?? null,
-      agent: agent.id,
-      posture: posture.name,
-      outcome,
-      title: record.title,
-      workspace: workspace.path,
-      usage,
-      unapplied: await unappliedOf(receipt).catch(() => null),
-      ...(queuedBehind && { queuedBehind }),
-      startedAt,
-      endedAt,
-    });
+    summaries.push(await summaryOf(record));
     if (summaries.length >= limit) break;
   }
   return summaries;
+}
+
+/** @internal */
+export async function summaryOf(record: RunRecord): Promise<RunSummary> {
+  const receipt = await freshReceipt(record);
+  const { run, session, agent, posture, outcome, workspace, usage, queuedBehind, startedAt, endedAt } = receipt;
+  return {
+    run,
+    session,
+    name: readSession(session)?.name ?? null,
+    agent: agent.id,
+    posture: posture.name,
+    outcome,
+    title: record.title,
+    workspace: workspace.path,
+    usage,
+    unapplied: await unappliedOf(receipt).catch(() => null),
+    ...(queuedBehind && { queuedBehind }),
+    startedAt,
+    endedAt,
+  };
 }
 
 async function unappliedOf({ session, workspace, changes }: Receipt): Promise<number | null> {

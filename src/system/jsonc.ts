@@ -19,6 +19,16 @@ export function parseJsonc(source: string, lenient: boolean): { value: unknown; 
   return { value: undefined, mistake: `${reason} on line ${source.slice(0, first.offset).split("\n").length}` };
 }
 
+/** The line on which each item of an array starts. */
+export function linesOfItems(source: string): number[] {
+  let [line, counted] = [1, 0];
+  return (nodeAt(source, [])?.children ?? []).map(({ offset }) => {
+    line += source.slice(counted, offset).split("\n").length - 1;
+    counted = offset;
+    return line;
+  });
+}
+
 /** Sets the value at a path of keys, making the objects that are missing on the way. */
 export function setValue(source: string, path: readonly string[], value: unknown): string {
   const node = nodeAt(source, path);

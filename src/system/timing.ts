@@ -76,3 +76,8 @@ export async function withTimeLimit<T>(
 export function aborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
 }
+
+/** Resolves at a time on the wall clock, or when `signal` aborts. */
+export function sleepUntil(time: number, signal: AbortSignal): Promise<void> {
+  return withTimeLimit(time - Date.now(), signal, aborted);
+}

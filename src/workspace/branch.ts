@@ -61,7 +61,7 @@ export async function requireNotCheckedOut(repository: Repository, branch: strin
 
 /** Moves a branch, or makes it if `from` is undefined. False if it is no longer at `from`. */
 export async function moveBranch(
-  { root }: Repository,
+  { root }: Pick<Repository, "root">,
   branch: string,
   from: string | undefined,
   to: string,

@@ -12,7 +12,7 @@ import { submodulesOf } from "./commit-files.ts";
 import { withStoredContent } from "./filters.ts";
 import { keepObjects } from "./keep.ts";
 import type { Span } from "./live-tree.ts";
-import type { PrivateGitDir } from "./private-git-dir.ts";
+import { type PrivateGitDir, withPrivateGitDir } from "./private-git-dir.ts";
 import { differences, hasObject, rawDiff, withEntries } from "./trees.ts";
 
 /** A repository, seen from one of its commits. */
@@ -44,8 +44,11 @@ export async function commitChange(
 }
 
 /** Throws if the user's identity or signing would not allow a commit. It stores none. */
-export async function tryCommitting({ root, head }: AtCommit, own: PrivateGitDir): Promise<void> {
-  await commitTree(root, [`${head}^{tree}`], "A trial\n", { GIT_OBJECT_DIRECTORY: own.objects });
+export async function tryCommitting(repository: AtCommit): Promise<void> {
+  const { root, head } = repository;
+  await withPrivateGitDir({ root, repository }, ({ objects }) =>
+    commitTree(root, [`${head}^{tree}`], "A trial\n", { GIT_OBJECT_DIRECTORY: objects }),
+  );
 }
 
 async function commitTree(cwd: string, args: string[], message: string, more: NodeJS.ProcessEnv = {}): Promise<string> {

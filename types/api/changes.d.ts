@@ -21,20 +21,17 @@ export interface Transferred {
     leftOut?: string[];
     /** What a person should know of it, such as that later runs' work came along. Absent if there is nothing. */
     warnings?: string[];
-    /** After an apply with a `test`: the proof of the merged tree. */
+    /** After an apply that proved the merged tree: that proof. */
     proof?: Proof;
-}
-export interface ApplyOptions extends Where {
-    /** Applies it even if its proof has not passed. */
-    force?: boolean;
-    /** First proves the user's tree with the work merged in, by this command. */
-    test?: string;
-    /** For that proof. Default: 30 minutes. */
-    timeoutMs?: number;
+    /** After an apply with `markers`: the files that conflict. Absent if there are none. */
+    conflicts?: string[];
+    /** After an apply with `resolve`: the follow-up in which the author put it right, if one was needed. */
+    resolvedBy?: string;
+    /** After an apply to a `branch`: its new commit, or null if it had all of the work. `changes` are that commit's. */
+    commit?: string | null;
+    branch?: string;
 }
 /** The agent's change alone, as a patch that git applies. */
 export declare function diff(reference: string, where?: Where): Promise<Diff>;
-/** Merges a run's work into the user's tree as it is now. On a conflict, or if its proof has not passed, it throws, and nothing is changed. */
-export declare function apply(reference: string, options?: ApplyOptions): Promise<Transferred>;
 /** Takes the last apply, or a run in place, back out of the user's tree, in the same way. */
 export declare function undo(reference: string, where?: Where): Promise<Transferred>;

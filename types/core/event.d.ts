@@ -25,6 +25,8 @@ export interface Usage {
     output: number | null;
     costUsd: number | null;
 }
+/** When an agent gets what it is told: within the turn that is under way, or as the next turn of the same run. */
+export type Delivery = "this_turn" | "next_turn";
 /** What happened, without its time. */
 export type Happening = {
     type: "started";
@@ -93,6 +95,12 @@ export type Happening = {
     attempt: number;
     verdict?: ProofVerdict;
     reason?: string | undefined;
+}
+/** Somebody has words for the agent. */
+ | {
+    type: "tell";
+    text: string;
+    delivery: Delivery;
 }
 /** A file that the run generated, where it has been put. */
  | {

@@ -8,17 +8,18 @@ export interface Problem {
     remedy: string;
     /** For `quota`: when the provider says that it comes back, or null if it did not say. */
     resetsAt?: string | null;
+    /** For a `conflict` between files: their paths. */
+    files?: string[];
 }
 /** The one error that errand throws on purpose. Once a run exists, its failure is a receipt instead. */
 export declare class Failure extends Error {
     readonly name = "Failure";
     readonly code: FailureCode;
     readonly remedy: string;
-    constructor(code: FailureCode, message: string, options: ErrorOptions & {
-        remedy: string;
-    });
+    readonly files: string[] | undefined;
+    constructor(code: FailureCode, message: string, options: ErrorOptions & Pick<Problem, "remedy" | "files">);
     /** The Failure that another process described. */
-    static from({ code, message, remedy }: Problem): Failure;
+    static from({ code, message, remedy, files }: Problem): Failure;
 }
 /** Describes anything that was thrown. */
 export declare function problemOf(error: unknown): Problem;

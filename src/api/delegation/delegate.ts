@@ -15,7 +15,10 @@ export async function delegatedRequest(parameters: RunParameters, bounds: Bounds
 }
 
 /** A check runs code that the agent may just have written, so without a sandbox it is as good as `autonomous`. */
-async function sandboxFor({ checks = [], cwd }: RunParameters, bounds: Bounds): Promise<true | undefined> {
+export async function sandboxFor(
+  { checks = [], cwd }: Pick<RunParameters, "checks" | "cwd">,
+  bounds: Bounds,
+): Promise<true | undefined> {
   if (checks.length === 0) return undefined;
   const known = Object.keys(loadProject(cwd ? bounds.locate(cwd) : bounds.folder).config.checks);
   const unknown = checks.find((name) => !known.includes(name));

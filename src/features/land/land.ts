@@ -27,7 +27,7 @@ export interface Landing extends Standard, Description {
   /** Commits it whatever the verdict, which the commit then states. */
   force?: boolean | undefined;
   /** Called just before the branch moves. It must throw, or wait, if that is checked out. */
-  beforeMoving(): Promise<void>;
+  beforeMoving(landed: Landed): Promise<void>;
 }
 
 export interface Landed {
@@ -74,9 +74,9 @@ export async function land(work: Work, landing: Landing): Promise<Landed | { set
       const now = readApplyState(file) ?? state;
       writeApplyState(file, { ...now, landed: [...(now.landed ?? []), { commit, tip }] });
     });
-    await landing.beforeMoving();
-    const hasMoved = await moveBranch(parent, branch, isNewBranch ? undefined : parent.head, commit);
-    return hasMoved ? { commit, changes: decoded(changes, state.prefix), proof } : undefined;
+    const landed = { commit, changes: decoded(changes, state.prefix), proof };
+    await landing.beforeMoving(landed);
+    return (await moveBranch(parent, branch, isNewBranch ? undefined : parent.head, commit)) ? landed : undefined;
   });
 }
 

@@ -26,7 +26,7 @@ export function markdownOf({ verdict, passed, command, reasons, warnings, runs, 
 }
 
 /** Keeps a sentence's code spans. Elsewhere nothing may become a link, a mention or a tag. */
-function asText(sentence: string): string {
+export function asText(sentence: string): string {
   return printable(sentence)
     .replace(/\s+/g, " ")
     .replace(/`([^`]+)`|[\\`*_[\]<>&|~#!]|@|:\/\//g, (found, span) =>
@@ -34,7 +34,7 @@ function asText(sentence: string): string {
     );
 }
 
-function code(text: string): string {
+export function code(text: string): string {
   const flat = printable(text).replace(/\s+/g, " ");
   return flat.includes("`") ? `${fenceFor(flat, 1)} ${flat} ${fenceFor(flat, 1)}` : `\`${flat}\``;
 }

@@ -116,21 +116,29 @@ function reviewerOf(
   return { agent, warnings, posture: "readonly", schema: reviewSchema(driver && DRIVERS[driver].needsClosedSchema) };
 }
 
-function pickReviewer(author: string | undefined, config: Config): { agent: string | undefined; warnings: string[] } {
-  const agents = knownAgents(config);
-  const driver = agents.find(({ id }) => id === author)?.driver;
-  const preferred = config.agent === undefined ? [] : [findAgent(config.agent, config)];
-  const installed = [...preferred, ...agents].filter((agent) => locate(agent, process.env));
+/** The agents that review unless one is named, in order of preference. */
+export function possibleReviewers(config: Config): Agent[] {
+  const installed = installedAgents(config);
   // Google's terms restrict the use of agy by other programs, so even the author comes before it.
   const unrestricted = installed.filter((agent) => agent.driver !== "agy");
+  return unrestricted.length > 0 ? unrestricted : installed;
+}
+
+function installedAgents(config: Config): Agent[] {
+  const preferred = config.agent === undefined ? [] : [findAgent(config.agent, config)];
+  return [...preferred, ...knownAgents(config)].filter((agent) => locate(agent, process.env));
+}
+
+function pickReviewer(author: string | undefined, config: Config): { agent: string | undefined; warnings: string[] } {
+  const driver = knownAgents(config).find(({ id }) => id === author)?.driver;
   const isOther = (agent: Agent): boolean => agent.id !== author && (agent.driver !== driver || driver === "acp");
-  const other = (unrestricted.length > 0 ? unrestricted : installed).find(isOther);
+  const other = possibleReviewers(config).find(isOther);
   if (other)
     return {
       agent: other.id,
       warnings: [`No reviewer was named, so ${other.id} reviews ${author ? `what ${author} wrote` : "this"}.`],
     };
-  const besides = unrestricted.length < installed.length && driver !== "agy" ? " but agy" : "";
+  const besides = driver !== "agy" && installedAgents(config).some((agent) => agent.driver === "agy") ? " but agy" : "";
   const warnings = author
     ? [`No other agent${besides} is installed, so ${author} reviews its own work, in a fresh conversation.`]
     : [];

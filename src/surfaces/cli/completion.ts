@@ -56,7 +56,7 @@ export async function completions(program: Command, words: readonly string[]): P
 }
 
 async function valuesOf(noun: string | undefined): Promise<string[]> {
-  if (noun === "agent" || noun === "provider")
+  if (noun === "agent" || noun === "provider" || noun === "fallback" || noun === "reviewer")
     return (await listAgents()).flatMap(({ id, installed }) => (installed ? id : []));
   if (noun === "run" || noun === "session") return ["last", ...recentIds(noun)];
   return noun === "host" ? Object.keys(HOSTS) : [];

@@ -7,7 +7,11 @@ export function addHostCommands(program: Command, terminal: Terminal): void {
   const serving = (command: Command): Command =>
     command
       .option("--root <dir>", "a folder that runs may work in; repeatable (default: the current repository)", collect)
-      .option("--tools <sets>", "any of core, agy, media, with commas (default: core, and agy if installed)", collect)
+      .option(
+        "--tools <sets>",
+        "any of core, batch, agy, media, with commas (default: core, and agy if installed)",
+        collect,
+      )
       .addOption(new Option("--allow <posture>", "let the calling model ask for this").choices(["autonomous"]));
   serving(program.command("mcp"))
     .description("serve these commands to another agent, over MCP on stdio")

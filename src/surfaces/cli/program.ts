@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { errandVersion } from "../../system/install.ts";
+import { addBatchCommands } from "./batch-commands.ts";
 import { addChatCommands } from "./chat-commands.ts";
 import { addGatewayCommands } from "./gateway-commands.ts";
 import { addHostCommands } from "./host-commands.ts";
@@ -32,6 +33,7 @@ export function programOf(terminal: Terminal, exit: (code: number) => void): Com
     .addHelpText("after", EPILOGUE);
   addRunCommands(program, terminal, exit);
   addWorkCommands(program, terminal, exit);
+  addBatchCommands(program, terminal, exit);
   addSessionCommands(program, terminal);
   addChatCommands(program, terminal, exit);
   addMediaCommands(program, terminal, exit);

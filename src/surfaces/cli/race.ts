@@ -1,7 +1,8 @@
 import { startRace } from "../../api/race.ts";
+import { describeDiff, sizeOfDiff } from "../../core/diff-size.ts";
 import { EXIT_CODES, isOver } from "../../core/outcome.ts";
-import { counted } from "../../core/printable.ts";
 import type { Receipt } from "../../core/receipt.ts";
+import { tokensOf } from "../../core/usage.ts";
 import { finishRace, type RaceRequest } from "../../features/race/race.ts";
 import { elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
@@ -46,16 +47,14 @@ export async function raceCommand(
 
 function rowOf(receipt: Receipt, hasProof: boolean): Row {
   const { run, agent, outcome, checks, changes, usage } = receipt;
-  const lines = (key: "added" | "removed"): number =>
-    (changes ?? []).reduce((total, change) => total + (change[key] ?? 0), 0);
   return [
     run,
     agent.id,
     [outcome, styleOf(outcome)],
     ...(hasProof ? [receipt.proof?.verdict ?? "-"] : []),
     checks.length > 0 ? `${checks.filter(({ exitCode }) => exitCode === 0).length}/${checks.length}` : "-",
-    changes ? `${counted(changes.length, "file")} +${lines("added")} -${lines("removed")}` : "-",
+    describeDiff(changes && sizeOfDiff(changes)),
     elapsedOf(receipt),
-    usage.output === null ? "-" : String((usage.input ?? 0) + usage.output),
+    usage.output === null ? "-" : String(tokensOf(usage)),
   ];
 }

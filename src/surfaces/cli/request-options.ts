@@ -55,29 +55,36 @@ const SHARED = ["effort", "cwd", "addDirs", "timeoutMs", "deadline", "maxTokens"
 
 const PROOF = ["test", "mayEdit", "mayFail", "keepTests", "holdout"] as const;
 
+const WORK = ["posture", "allowCommands", "allowHosts", "allowEnv", "sandbox", "checks", "fix"] as const;
+
 /** The fields that each command takes. `run` takes them all. */
 const FIELDS: Record<string, (keyof FullRequest)[]> = {
   ask: [...SHARED, "model", "session", "conversation", "agentSandbox", "schema"],
   prove: [...PROOF, "cwd", "timeoutMs"],
-  race: [...SHARED, ...PROOF, "posture", "allowCommands", "allowHosts", "allowEnv", "sandbox", "checks", "fix"],
+  race: [...SHARED, ...PROOF, ...WORK],
+  batch: [...SHARED, ...PROOF, ...WORK, "agent", "model", "agentSandbox"],
   review: ["model", "effort", "timeoutMs"],
 };
 
-/** Gives a command the flags that it takes. Their values reach its action under the names of the request's fields. */
-export function requesting(command: Command): Command {
+/**
+ * Gives a command the flags that it takes. Their values reach its action under the names of the request's fields.
+ * `help` is for those that mean more to it than to a run.
+ */
+export function requesting(command: Command, help: { [Field in keyof FullRequest]?: string } = {}): Command {
   for (const [heading, entries] of Object.entries(GROUPS)) {
     for (const field of Object.keys(entries) as (keyof FullRequest)[])
-      if (FIELDS[command.name()]?.includes(field) ?? true) command.addOption(requestOption(field).helpGroup(heading));
+      if (FIELDS[command.name()]?.includes(field) ?? true)
+        command.addOption(requestOption(field, help[field]).helpGroup(heading));
   }
-  if (["run", "race"].includes(command.name()))
+  if (["run", "race", "batch"].includes(command.name()))
     command.addOption(new Option("--no-test", "prove nothing").helpGroup("Proof:"));
   return command;
 }
 
 /** The flag that sets one field. */
-export function requestOption(field: keyof FullRequest): Option {
+export function requestOption(field: keyof FullRequest, ownHelp?: string): Option {
   const [flags = "", help, parse] = Object.values(GROUPS).find((group) => field in group)?.[field] ?? [];
-  const option = new Option(flags, help);
+  const option = new Option(flags, ownHelp ?? help);
   option.attributeName = () => field;
   if (typeof parse === "function") option.argParser(parse as (value: string) => unknown);
   else if (parse) option.choices(parse);

@@ -3,6 +3,8 @@ import { RUN, reaching, reporting, timeout, wholeNumber } from "./options.ts";
 import { requesting } from "./request-options.ts";
 import type { Terminal } from "./terminal.ts";
 
+const RUN_OR_BATCH = `${RUN}; or a batch's id or branch`;
+
 const EXAMPLES = `
 Examples:
   Work in a private copy, and pass only if the tests prove it. Then take the change:
@@ -49,8 +51,8 @@ export function addRunCommands(program: Command, terminal: Terminal, exit: (code
     .action(async (options) => (await runs()).runsCommand(terminal, options));
   program
     .command("show")
-    .description("show a run's receipt")
-    .argument("<run>", RUN)
+    .description("show the receipt of a run or a batch")
+    .argument("<run>", RUN_OR_BATCH)
     .option("--json", "print the receipt")
     .action(async (reference, options) => (await runs()).showCommand(terminal, reference, options));
   program
@@ -60,7 +62,12 @@ export function addRunCommands(program: Command, terminal: Terminal, exit: (code
     .option("-f, --follow", "go on until the run ends", false)
     .option("--json", "print the log as one JSON string")
     .action(async (reference, options) => (await runs()).logsCommand(terminal, reference, options));
-  reporting(program.command("wait").description("wait for runs, and exit as they did").argument("<run...>", RUN))
+  reporting(
+    program
+      .command("wait")
+      .description("wait for runs or batches, and exit as they did")
+      .argument("<run...>", RUN_OR_BATCH),
+  )
     .addOption(timeout("stop waiting after this long, and exit 75"))
     .action(async (references, options) =>
       exit(await (await import("./wait.ts")).waitCommand(terminal, references, options)),
@@ -74,8 +81,8 @@ export function addRunCommands(program: Command, terminal: Terminal, exit: (code
     .action(async (reference, text, options) => (await runs()).tellCommand(terminal, reference, text, options));
   program
     .command("cancel")
-    .description("stop a run and all that it started")
-    .argument("<run>", RUN)
+    .description("stop a run or a batch, and all that it started")
+    .argument("<run>", RUN_OR_BATCH)
     .option("--json", "print the receipt")
     .action(async (reference, options) => (await runs()).cancelCommand(terminal, reference, options));
   for (const [name, description] of [

@@ -1,11 +1,14 @@
+import { findBatch } from "../../api/batches.ts";
 import { listRuns, openRun, openUnfinished, type RunSummary, readLog } from "../../api/runs.ts";
 import { tell } from "../../api/tell.ts";
+import { tallyOf } from "../../core/batch.ts";
 import { DELIVERIES } from "../../core/event.ts";
 import { Failure } from "../../core/failure.ts";
 import { isOver } from "../../core/outcome.ts";
 import { counted, oneLine, printableJson, spelledOut } from "../../core/printable.ts";
 import { dollars } from "../../core/usage.ts";
 import { canApprove } from "./approver.ts";
+import { showBatch } from "./batch-table.ts";
 import { ago, elapsedOf, styleOf } from "./format.ts";
 import type { Json } from "./options.ts";
 import { readInput } from "./prompt.ts";
@@ -48,6 +51,8 @@ function spentBy({ usage: { input, output, costUsd } }: RunSummary): string {
 }
 
 export async function showCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
+  const batch = await findBatch(reference)?.receipt();
+  if (batch) return json ? out.json(batch) : showBatch(out, batch);
   const receipt = await openRun(reference).receipt();
   if (json) out.json(receipt);
   else printReceipt(out, receipt);
@@ -73,6 +78,9 @@ export async function logsCommand(
 }
 
 export async function cancelCommand({ out }: Terminal, reference: string, { json }: Json): Promise<void> {
+  const batch = await findBatch(reference)?.cancel();
+  if (batch)
+    return json ? out.json(batch) : out.line(`Batch ${batch.batch} has ended, as ${batch.outcome}: ${tallyOf(batch)}.`);
   const [handle = openRun(reference), ...queued] = openUnfinished(reference);
   // From the last, so that none of them starts when the one before it ends.
   for (const each of queued.reverse()) await each.cancel();

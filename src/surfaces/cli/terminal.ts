@@ -34,6 +34,10 @@ export class Output {
     return this.#stream.columns || 80;
   }
 
+  get height(): number {
+    return this.#stream.rows || 24;
+  }
+
   paint(style: Style | undefined, text: string): string {
     return style && this.#colours ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text);
   }

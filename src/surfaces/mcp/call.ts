@@ -9,7 +9,7 @@ import { isOver } from "../../core/outcome.ts";
 import { picturesOf } from "../../features/media/pictures.ts";
 import { isInsideRun } from "../../run/nesting.ts";
 import type { Caller, FullRequest } from "../../run/request.ts";
-import { deferred, within } from "../../system/timing.ts";
+import { deferred, within, withTimeLimit } from "../../system/timing.ts";
 import type { Answer } from "./answer.ts";
 import { askPerson, askPersonNow, resumption } from "./approval.ts";
 import type { Connection } from "./connection.ts";
@@ -96,6 +96,19 @@ export class Call {
     const { allowed, approval, until, owns } = resumed;
     if (allowed !== undefined) await handle.decide(allowed, approval);
     return this.#follow(handle, { until, owns, mayAsk: allowed !== undefined });
+  }
+
+  /** Does `wait` for as long as this call may take. What it says is the call's progress. */
+  async during(
+    seconds: number | undefined,
+    wait: (signal: AbortSignal, say: (progress: string) => void) => Promise<void>,
+  ): Promise<void> {
+    const say = (progress: string): void => {
+      this.#describe = () => progress;
+    };
+    await withTimeLimit(this.#until({ seconds }) - Date.now(), this.#incoming.context.mcpReq.signal, (signal) =>
+      wait(signal, say),
+    );
   }
 
   /** The call has its answer, so a cancel that comes now is too late to mean anything. opencode always sends one. */

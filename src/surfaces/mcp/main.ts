@@ -3,13 +3,14 @@ import { listAgents } from "../../api/agents.ts";
 import { Bounds } from "../../api/delegation/bounds.ts";
 import { Failure, messageOf, type Problem, problemOf } from "../../core/failure.ts";
 import { AGY_TOOLS } from "./agy-tools.ts";
+import { BATCH_TOOLS } from "./batch-tools.ts";
 import { Connection } from "./connection.ts";
 import { CORE_TOOLS } from "./core-tools.ts";
 import { MEDIA_SET } from "./media-tools.ts";
 import { createServer } from "./server.ts";
 import type { Tool } from "./tool.ts";
 
-const SETS: Record<string, Tool[]> = { core: CORE_TOOLS, agy: AGY_TOOLS, media: MEDIA_SET };
+const SETS: Record<string, Tool[]> = { core: CORE_TOOLS, batch: BATCH_TOOLS, agy: AGY_TOOLS, media: MEDIA_SET };
 /** How long a run that is being started has to reach its keeper, once the client has gone. */
 const LEAVING_MS = 10_000;
 

@@ -1,0 +1,158 @@
+import type { TaskReceipt } from "../../core/batch.ts";
+import type { RunHandle } from "../../core/handle.ts";
+import type { Receipt } from "../../core/receipt.ts";
+import type { FullRequest } from "../../run/request.ts";
+import { layout } from "../../store/layout.ts";
+import { readRun } from "../../store/runs.ts";
+import { runsOf } from "../../store/sessions.ts";
+import { readText } from "../../system/files.ts";
+import { sleepUntil } from "../../system/timing.ts";
+import { worktreeState } from "../../workspace/live-tree.ts";
+import { agentOf, type Plan, taskRequest } from "../plan.ts";
+import type { Task } from "../tasks/task.ts";
+import type { MergeQueue } from "./queue.ts";
+import type { Quotas } from "./quotas.ts";
+import type { BatchRuns, Operations, RunLimits } from "./runs.ts";
+import type { Slots } from "./slots.ts";
+import type { Tracker } from "./tracker.ts";
+
+/** What all the tasks of a batch share. */
+export interface Shared {
+  plan: Plan;
+  tracker: Tracker;
+  runs: BatchRuns;
+  queue: MergeQueue;
+  quotas: Quotas;
+  slots: Slots;
+}
+
+const MOST_LOSSES = 5;
+const GO_ON = "Your last turn was cut short, and your folder has what you did in it. Go on with this:";
+
+type Starter = (operations: Operations, limits: RunLimits, agent: string, cutShort?: Receipt) => Promise<RunHandle>;
+
+/** The runs of one task. Each is seen through a spent quota or a killed keeper, to an end that is about the work. */
+export class TaskRuns {
+  readonly #task: Task;
+  readonly #receipt: TaskReceipt;
+  readonly #shared: Shared;
+  #leaveSlot: (() => void) | undefined;
+  #losses = 0;
+
+  constructor(task: Task, receipt: TaskReceipt, shared: Shared) {
+    this.#task = task;
+    this.#receipt = receipt;
+    this.#shared = shared;
+  }
+
+  /** How many more times a failure may go back to the author. */
+  get fixesLeft(): number {
+    const { plan, runs } = this.#shared;
+    const inRuns = runs.receiptsOf(this.#receipt).reduce((total, { fixes = 0 }) => total + fixes, 0);
+    return Math.max(0, plan.fix - this.#receipt.sentBack - inRuns);
+  }
+
+  /** Starts the task, or takes it up where an earlier supervisor left it. */
+  async begin(): Promise<Receipt> {
+    await this.#takeSlot();
+    return this.#asAuthor(undefined, await this.#lastRun());
+  }
+
+  followUp(request: FullRequest): Promise<Receipt> {
+    return this.#asAuthor(request);
+  }
+
+  review({ run, agent: author }: Receipt): Promise<Receipt> {
+    const reviewers = this.#shared.plan.reviewers?.filter((agent) => agent !== author.id) ?? [];
+    return this.#seeThrough(reviewers, (operations, limits, agent) => operations.review(run, { ...limits, agent }));
+  }
+
+  /** Makes way for other tasks. */
+  leave(): void {
+    this.#shared.queue.free(this.#receipt);
+    this.#leaveSlot?.();
+    this.#leaveSlot = undefined;
+  }
+
+  async #takeSlot(): Promise<void> {
+    this.#leaveSlot = await this.#shared.slots.take();
+    this.#shared.tracker.update(this.#receipt, { state: "running", activity: "starting", reason: null });
+  }
+
+  /** The author's newest run, once it and any review have ended. The user may have added it. */
+  async #lastRun(): Promise<Receipt | undefined> {
+    const { tracker, runs } = this.#shared;
+    const task = this.#receipt;
+    const newest = readRun(task.runs.at(-1) ?? "-");
+    // It was noted, and never started.
+    if (!newest) tracker.update(task, { runs: task.runs.filter((run) => readRun(run)) });
+    else if (runs.isOwn(newest.draft)) await runs.follow(task, newest);
+    const record = readRun(runsOf(task.session ?? "-").at(-1) ?? "-");
+    return record && runs.follow(task, record);
+  }
+
+  #asAuthor(request: FullRequest | undefined, last?: Receipt): Promise<Receipt> {
+    const { plan, queue } = this.#shared;
+    const agents = [...new Set([agentOf(plan, this.#task), ...plan.fallback])];
+    // Its conversation and its work are with the agent that it has.
+    const present = agents.filter((agent) => this.#receipt.session && agent === this.#receipt.agent);
+    const start: Starter = (operations, limits, agent, cutShort) => {
+      const { session, agent: author } = this.#receipt;
+      const first = taskRequest(plan, this.#task, agent);
+      const fix = first.test || first.checks?.length ? this.fixesLeft : 0;
+      const canGoOn =
+        session && agent === author && worktreeState(session) && cutShort?.error?.code !== "conversation_lost";
+      const own = canGoOn
+        ? { session, attachments: [], ...(cutShort ? { prompt: promptToGoOn(cutShort) } : request) }
+        : { base: { commit: queue.tip, branch: plan.branch } };
+      return operations.start({ ...first, ...own, checks: first.checks, fix, ...limits });
+    };
+    return this.#seeThrough([...new Set([...present, ...agents])], start, last);
+  }
+
+  async #seeThrough(agents: string[], start: Starter, earlier?: Receipt): Promise<Receipt> {
+    const { runs, quotas } = this.#shared;
+    for (let last = earlier; ; ) {
+      if (last && runs.isOwn(last)) quotas.note(last);
+      if (last && !this.#isCutShort(last)) return last;
+      const [agent, cutShort] = [await this.#withQuota(agents), last];
+      last = await runs.run(this.#receipt, (operations, limits) => start(operations, limits, agent, cutShort));
+    }
+  }
+
+  #isCutShort(receipt: Receipt): boolean {
+    const { plan, runs } = this.#shared;
+    const { outcome, error } = receipt;
+    if (outcome === "completed" || outcome === "check_failed") return false;
+    // The batch's end or an earlier one's, which its deadline may be a moment ahead of.
+    if (runs.signal.aborted || Date.now() >= Date.parse(plan.deadline) || !runs.isOwn(receipt)) return true;
+    const isLost = outcome === "lost" || error?.code === "conversation_lost";
+    return outcome === "quota" || (isLost && ++this.#losses <= MOST_LOSSES);
+  }
+
+  /** The first of `agents` that has quota, after any wait for it. Another task has its slot meanwhile. */
+  async #withQuota(agents: string[]): Promise<string> {
+    const { quotas, tracker, runs } = this.#shared;
+    for (;;) {
+      runs.signal.throwIfAborted();
+      const { agent, from } = quotas.choose(agents);
+      if (from <= Date.now()) {
+        if (agent !== agents[0])
+          tracker.warn(this.#receipt, `The quota of ${agents[0]} was spent, so ${agent} took over.`);
+        return agent;
+      }
+      const wait = `for the quota of ${agent}, until ${new Date(from).toISOString()}`;
+      tracker.update(this.#receipt, { state: "waiting", activity: `waiting ${wait}` });
+      tracker.warn(this.#receipt, `It waited ${wait}.`);
+      this.leave();
+      await sleepUntil(from, runs.signal);
+      await this.#takeSlot();
+    }
+  }
+}
+
+/** The agent may not have saved the prompt, so it goes along. */
+function promptToGoOn({ run }: Receipt): string {
+  const prompt = readText(layout.run(run, "prompt")) ?? "";
+  return prompt.startsWith(GO_ON) ? prompt : `${GO_ON}\n\n${prompt}`;
+}

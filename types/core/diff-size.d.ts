@@ -1,0 +1,6 @@
+export interface DiffSize {
+    files: number;
+    /** Lines, where they are known. */
+    added: number;
+    removed: number;
+}
