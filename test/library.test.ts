@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { obey } from "./lab/agy.ts";
@@ -118,6 +118,38 @@ test("a program can race agents, and have the winner reviewed", async () => {
 
   expect(ranking.map(({ agent, outcome }) => `${agent.id} ${outcome}`)).toEqual(["good completed", "bad check_failed"]);
   expect(review.review).toMatchObject({ of: ranking[0].run, verdict: "approve", summary: "saw the diff: true" });
+});
+
+test("a program can carry out a batch, tell its agent more, and sum the usage", async () => {
+  const lab = await agyLab(obey);
+  const result = await program(
+    lab,
+    `import { writeFileSync } from "node:fs";
+     const request = { branch: "night", tasks: [{ id: "a", prompt: "until [ -e ${lab.dir}/go ]; do sleep 0.05; done" }] };
+     const handle = await errand.startBatch(request);
+     let told;
+     for await (const { tasks: [{ session }] } of handle.updates()) {
+       if (session) told ??= await errand.tell(session, "touch told");
+       if (told) writeFileSync("../go", "");
+     }
+     const receipts = [await errand.openBatch("night").receipt(), await errand.batch(request), ...(await errand.listBatches())];
+     report({ told, receipts, usage: await errand.usage() });`,
+  );
+
+  expect(result).toMatchObject({
+    told: { delivery: "next_turn" },
+    receipts: Array(3).fill({ outcome: "completed", tasks: [{ state: "landed", diff: { files: 1 } }] }),
+    usage: { total: { runs: 1 } },
+  });
+});
+
+test("the package exports all that its types declare", async () => {
+  const lists = readFileSync(join(CHECKOUT, "types/index.d.ts"), "utf8").match(/(?<=^export \{)[^}]*/gm);
+  const declared = lists
+    .flatMap((list) => list.split(",").map((name) => name.trim()))
+    .filter((name) => /^\w+$/.test(name));
+
+  expect(await program(await newLab({ agents: [] }), "report(Object.keys(errand));")).toEqual(declared.sort());
 });
 
 const sealFor = (lab) => ({

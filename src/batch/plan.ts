@@ -51,6 +51,7 @@ export function taskRequest(plan: Pick<Plan, "options" | "test" | "preamble">, t
     ...(agent === options.agent && { model, effort }),
     ...(test && { mayEdit: [...mayEdit, ...task.mayEdit], mayFail, keepTests, holdout }),
     agent,
+    title: task.title,
     prompt: promptOf(plan, task),
     worktree: true,
     test,

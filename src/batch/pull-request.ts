@@ -43,17 +43,23 @@ export async function openPullRequest(receipt: BatchReceipt, { remote, base }: T
   await publish(root, "git", ["push", "--quiet", "--", remote, `${refOf(branch)}:${refOf(branch)}`], remedy);
   const landed = tasks.filter(({ state }) => state === "landed");
   const title = landed.length === 1 ? (landed[0]?.title ?? branch) : `${counted(landed.length, "task")} from ${branch}`;
-  const gh = (...args: string[]): Promise<string> =>
-    publish(root, "gh", ["pr", ...args], remedy, clip(reportOf(receipt), LONGEST_BODY));
-  const open = await gh("list", `--head=${branch}`, "--json=url", "--jq=.[0].url // empty");
-  if (open) return gh("edit", open, "--body-file=-").then(() => open);
-  return gh(
-    "create",
-    `--head=${branch}`,
-    ...(base ? [`--base=${base}`] : []),
-    `--title=${clip(title, 200)}`,
-    "--body-file=-",
+  const body = clip(reportOf(receipt), LONGEST_BODY);
+  const gh = (...args: string[]): Promise<string> => publish(root, "gh", args, remedy, body);
+  const open = await gh("pr", "list", `--head=${branch}`, "--json=url", "--jq=.[0].url // empty");
+  if (!open) {
+    const ends = [`--head=${branch}`, ...(base ? [`--base=${base}`] : [])];
+    return gh("pr", "create", ...ends, `--title=${clip(title, 200)}`, "--body-file=-");
+  }
+  // Not `gh pr edit`, which also asks for reviewers and projects that a token may not be able to read.
+  const { host, pathname } = new URL(open);
+  await gh(
+    "api",
+    `repos${pathname.replace(/pull(?=\/\d+$)/, "pulls")}`,
+    `--hostname=${host}`,
+    "--method=PATCH",
+    "--field=body=@-",
   );
+  return open;
 }
 
 /** Runs a program that may need the user's credentials, and may ask nothing. Returns its last line. */

@@ -12,7 +12,7 @@ import type { RunSpec } from "./spec.ts";
 /** As much of a spec as is known. A run that was refused early, or goes to a gateway, has only this. */
 export interface Outline
   extends Pick<RunSpec, "id" | "startedAt" | "prompt" | "session" | "deadline" | "warnings" | "keys">,
-    Partial<Pick<RunSpec, "program" | "guarantee" | "reviews" | "chat">> {
+    Partial<Pick<RunSpec, "program" | "guarantee" | "reviews" | "chat" | "title">> {
   agent: { id: string };
   env: Env;
   sealed?: Seal;
@@ -51,7 +51,7 @@ export function firstRecord(outline: Outline): RunRecord {
   return {
     version: 1,
     keeper: null,
-    title: oneLine(secretsOf(outline).hide(prompt.slice(0, 4000)), 100) || "(no first prompt)",
+    title: oneLine(secretsOf(outline).hide((outline.title ?? prompt).slice(0, 4000)), 100) || "(no first prompt)",
     scope: session.scope,
     reviews: outline.reviews,
     chat,

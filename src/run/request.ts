@@ -9,6 +9,8 @@ import type { Base } from "../workspace/update.ts";
 export interface FullRequest extends RunRequest {
   /** The id that the run will have, for a caller that must note it first. */
   id?: string;
+  /** What lists call it, if not the start of its prompt. */
+  title?: string;
   /** What the user must hear of, such as a choice that was made for them. */
   warnings?: string[];
   /** An agent that users cannot ask for by name. */

@@ -42,7 +42,7 @@ const TOOLS = {
   },
 };
 
-/** The result's `scriptFor` can be replaced, to supply the directives of each user message from outside it, and each answer put off by `held` or `delayMs`. */
+/** The result's `scriptFor` can be replaced, to supply the directives of each user message from outside it, and each answer put off by `held` or `delayMs`, or given `headers`. */
 export async function startModel(port = 0) {
   const model = { requests: [], scriptFor: (message) => message };
   const server = createServer(async (request, response) => {
@@ -66,7 +66,7 @@ export async function startModel(port = 0) {
     if (model.delayMs) await sleep(model.delayMs);
     if (move.resetsAt) return refuseAsSpent(response, move.resetsAt);
     if (move.status) return fail(response, move.status);
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.writeHead(200, { "content-type": "text/event-stream", ...model.headers });
     const emit = (event) =>
       response.write(
         `${event.type ? `event: ${event.type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,

@@ -3,7 +3,7 @@
 const { spawn } = require("node:child_process");
 const fs = require("node:fs");
 
-module.exports = async function standIn({ version, help, models, callsFile, data }, play) {
+module.exports = async function standIn({ version, help, models, callsFile, data, usage = "" }, play) {
   const args = process.argv.slice(2);
   const print = (fd, text) => {
     for (let rest = Buffer.from(text); rest.length > 0; ) {
@@ -23,6 +23,7 @@ module.exports = async function standIn({ version, help, models, callsFile, data
     print(2, stderr);
     process.exit(code);
   }
+  if (args.includes("/usage")) return print(1, usage);
   if (args[0] === "mcp") {
     note({});
     return manageServers(args.slice(1));

@@ -73,7 +73,7 @@ export class BatchRuns {
     this.signal.throwIfAborted();
     const id = unusedRunId();
     // First, so that no run is at work that the next supervisor does not know of.
-    this.#tracker.update(task, { runs: [...task.runs, id] });
+    this.#tracker.update(task, { state: "running", activity: "starting", reason: null, runs: [...task.runs, id] });
     this.#tracker.save();
     // Its own budget holds it even while there is no supervisor.
     const limits = {
@@ -97,6 +97,8 @@ export class BatchRuns {
     const { run, session, agent } = record.draft;
     const handle = this.#operations.open(record);
     this.#tracker.update(task, {
+      state: "running",
+      reason: null,
       runs: [...new Set([...task.runs, run])],
       ...(!record.reviews && { session, agent: agent.id }),
     });

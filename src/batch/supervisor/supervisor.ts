@@ -103,6 +103,8 @@ export class Supervisor {
       runs: this.#runs,
       quotas: new Quotas(Date.parse(plan.deadline)),
       slots: new Slots(plan.jobs),
+      // With one job, each task starts from the one before it.
+      places: new Slots(2 * plan.jobs - 1),
     });
   }
 

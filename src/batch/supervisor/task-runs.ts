@@ -23,7 +23,10 @@ export interface Shared {
   runs: BatchRuns;
   queue: MergeQueue;
   quotas: Quotas;
+  /** One for each run at work. */
   slots: Slots;
+  /** One for each task between its start and its end, so that worktrees do not pile up in front of a slow queue. */
+  places: Slots;
 }
 
 const MOST_LOSSES = 5;
@@ -36,7 +39,7 @@ export class TaskRuns {
   readonly #task: Task;
   readonly #receipt: TaskReceipt;
   readonly #shared: Shared;
-  #leaveSlot: (() => void) | undefined;
+  #leavePlace: (() => void) | undefined;
   #losses = 0;
 
   constructor(task: Task, receipt: TaskReceipt, shared: Shared) {
@@ -54,7 +57,7 @@ export class TaskRuns {
 
   /** Starts the task, or takes it up where an earlier supervisor left it. */
   async begin(): Promise<Receipt> {
-    await this.#takeSlot();
+    await this.#takePlace();
     return this.#asAuthor(undefined, await this.#lastRun());
   }
 
@@ -70,13 +73,17 @@ export class TaskRuns {
   /** Makes way for other tasks. */
   leave(): void {
     this.#shared.queue.free(this.#receipt);
-    this.#leaveSlot?.();
-    this.#leaveSlot = undefined;
+    this.#leavePlace?.();
+    this.#leavePlace = undefined;
   }
 
-  async #takeSlot(): Promise<void> {
-    this.#leaveSlot = await this.#shared.slots.take();
-    this.#shared.tracker.update(this.#receipt, { state: "running", activity: "starting", reason: null });
+  async #takePlace(): Promise<void> {
+    this.#leavePlace ??= await this.#shared.places.take();
+  }
+
+  async #inSlot<T>(work: () => Promise<T>): Promise<T> {
+    const leave = await this.#shared.slots.take();
+    return work().finally(leave);
   }
 
   /** The author's newest run, once it and any review have ended. The user may have added it. */
@@ -86,9 +93,9 @@ export class TaskRuns {
     const newest = readRun(task.runs.at(-1) ?? "-");
     // It was noted, and never started.
     if (!newest) tracker.update(task, { runs: task.runs.filter((run) => readRun(run)) });
-    else if (runs.isOwn(newest.draft)) await runs.follow(task, newest);
+    else if (runs.isOwn(newest.draft)) await this.#inSlot(() => runs.follow(task, newest));
     const record = readRun(runsOf(task.session ?? "-").at(-1) ?? "-");
-    return record && runs.follow(task, record);
+    return record && this.#inSlot(() => runs.follow(task, record));
   }
 
   #asAuthor(request: FullRequest | undefined, last?: Receipt): Promise<Receipt> {
@@ -111,12 +118,24 @@ export class TaskRuns {
   }
 
   async #seeThrough(agents: string[], start: Starter, earlier?: Receipt): Promise<Receipt> {
-    const { runs, quotas } = this.#shared;
+    const { runs, quotas, tracker } = this.#shared;
+    if (earlier && runs.isOwn(earlier)) quotas.note(earlier);
     for (let last = earlier; ; ) {
-      if (last && runs.isOwn(last)) quotas.note(last);
       if (last && !this.#isCutShort(last)) return last;
-      const [agent, cutShort] = [await this.#withQuota(agents), last];
-      last = await runs.run(this.#receipt, (operations, limits) => start(operations, limits, agent, cutShort));
+      await this.#untilQuota(agents);
+      const cutShort = last;
+      last = await this.#inSlot(async () => {
+        // A quota may have been spent while it waited for the slot.
+        const { agent, from } = quotas.choose(agents);
+        if (from > Date.now()) return cutShort;
+        if (agent !== agents[0])
+          tracker.warn(this.#receipt, `The quota of ${agents[0]} was spent, so ${agent} took over.`);
+        const receipt = await runs.run(this.#receipt, (operations, limits) =>
+          start(operations, limits, agent, cutShort),
+        );
+        quotas.note(receipt);
+        return receipt;
+      });
     }
   }
 
@@ -130,24 +149,18 @@ export class TaskRuns {
     return outcome === "quota" || (isLost && ++this.#losses <= MOST_LOSSES);
   }
 
-  /** The first of `agents` that has quota, after any wait for it. Another task has its slot meanwhile. */
-  async #withQuota(agents: string[]): Promise<string> {
+  /** Waits until one of `agents` has quota. Another task has its place meanwhile. */
+  async #untilQuota(agents: string[]): Promise<void> {
     const { quotas, tracker, runs } = this.#shared;
-    for (;;) {
-      runs.signal.throwIfAborted();
-      const { agent, from } = quotas.choose(agents);
-      if (from <= Date.now()) {
-        if (agent !== agents[0])
-          tracker.warn(this.#receipt, `The quota of ${agents[0]} was spent, so ${agent} took over.`);
-        return agent;
-      }
-      const wait = `for the quota of ${agent}, until ${new Date(from).toISOString()}`;
-      tracker.update(this.#receipt, { state: "waiting", activity: `waiting ${wait}` });
-      tracker.warn(this.#receipt, `It waited ${wait}.`);
-      this.leave();
-      await sleepUntil(from, runs.signal);
-      await this.#takeSlot();
-    }
+    runs.signal.throwIfAborted();
+    const { agent, from } = quotas.choose(agents);
+    if (from <= Date.now()) return;
+    const wait = `for the quota of ${agent}, until ${new Date(from).toISOString()}`;
+    tracker.update(this.#receipt, { state: "waiting", activity: `waiting ${wait}` });
+    tracker.warn(this.#receipt, `It waited ${wait}.`);
+    this.leave();
+    await sleepUntil(from, runs.signal);
+    await this.#takePlace();
   }
 }
 

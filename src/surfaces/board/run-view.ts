@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { freshReceipt, recordOf } from "../../api/runs.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import { layout } from "../../store/layout.ts";
@@ -11,6 +12,8 @@ export interface RunView {
   /** Its end, if it is long. */
   log: string;
   canBeTold: boolean;
+  /** False also for a task that has landed, whose worktree is gone. */
+  hasWorktree: boolean;
 }
 
 export async function runViewOf(run: string): Promise<RunView> {
@@ -19,6 +22,13 @@ export async function runViewOf(run: string): Promise<RunView> {
   const file = layout.run(receipt.run, "log");
   const start = Math.max(0, sizeOf(file) - LOG_BYTES);
   const log = [...readPieces(file, start)].join("");
+  const hasWorktree = existsSync(layout.worktree(receipt.session));
   const cut = `[… \`errand logs ${receipt.run}\` has the start …]${log.slice(log.indexOf("\n"))}`;
-  return { title: record.title, receipt, log: start > 0 ? cut : log, canBeTold: record.canBeTold === true };
+  return {
+    title: record.title,
+    receipt,
+    log: start > 0 ? cut : log,
+    canBeTold: record.canBeTold === true,
+    hasWorktree,
+  };
 }

@@ -23,7 +23,7 @@ export function addBatchCommands(program: Command, terminal: Terminal, exit: (co
     .description("carry out a file of tasks, and land each on a branch once it is proved")
     .argument("<file>", "the tasks, in Markdown or JSON")
     .optionsGroup("Batch:")
-    .option("-j, --jobs <n>", "how many tasks are at work at once (default: 4)", wholeNumber)
+    .option("-j, --jobs <n>", "how many agents are at work at once (default: 4)", wholeNumber)
     .option("--branch <name>", "where they land (default: errand/ and the file's name)")
     .option("--base <ref>", "where a new branch starts (default: HEAD)")
     .option("--fallback <agent>", "takes over when a quota is spent; repeatable", collect)

@@ -6,7 +6,7 @@ import { printable } from "../../../core/printable.ts";
 import { costOf } from "../../../core/usage.ts";
 import type { Need } from "../needs.ts";
 import type { ListedRun, Overview } from "../overview.ts";
-import { badge, facts, nameOf, runLink } from "./parts.ts";
+import { badge, facts, nameOf, prose, runLink } from "./parts.ts";
 
 /** Every list is keyed, so that the keyboard's focus stays on its row as others come and go. */
 export function lists({ needs, batches, runs }: Overview, cancel: (batch: BatchReceipt) => void): TemplateResult {
@@ -43,7 +43,7 @@ function batchBox(receipt: BatchReceipt, isFirst: boolean, cancel: (batch: Batch
         <strong>${printable(branch)}</strong> ${badge(outcome)}
         ${facts(tallyOf(receipt), usage.runs > 0 && `cost ${costOf(usage)}`, nameOf(root), batch)}
       </summary>
-      ${warnings.map((warning) => html`<p class="warning">${printable(warning)}</p>`)}
+      ${warnings.map((warning) => html`<p class="warning">${prose(warning)}</p>`)}
       <ul class="rows">${repeat(tasks, ({ id }) => id, taskRow)}</ul>
       ${outcome === "running" ? html`<button @click=${() => cancel(receipt)}>Cancel batch</button>` : nothing}
     </details>`;

@@ -6,12 +6,12 @@ import type { Told } from "../../../api/tell.ts";
 import type { BatchReceipt } from "../../../core/batch.ts";
 import { DELIVERIES } from "../../../core/event.ts";
 import { messageOf, type Problem } from "../../../core/failure.ts";
-import { counted, printable } from "../../../core/printable.ts";
+import { counted } from "../../../core/printable.ts";
 import type { Receipt } from "../../../core/receipt.ts";
 import type { Overview } from "../overview.ts";
 import type { RunView } from "../run-view.ts";
 import { lists } from "./lists.ts";
-import { facts } from "./parts.ts";
+import { facts, prose } from "./parts.ts";
 import { type DiffView, type RunActions, runPage } from "./run.ts";
 import { addressOf, ask, sentencesOf } from "./server.ts";
 
@@ -130,7 +130,7 @@ function draw(): void {
   const run = (each: RunView): unknown => keyed(each.receipt.run, runPage(each, diff, actionsFor(each.receipt.run)));
   const detail: TemplateResult = html`<article aria-label="Run"><a href="#" @click=${close}>← All</a>${shown(view, run)}</article>`;
   const page = html`
-    <header><h1>errand</h1><p role="status">${printable(notice)}</p></header>
+    <header><h1>errand</h1><p role="status">${prose(notice)}</p></header>
     <main class=${location.hash.length > 1 ? "open" : ""}>
       <nav aria-label="Batches and runs">${shown(overview, (each) => lists(each, cancelBatch))}</nav>
       ${location.hash.length > 1 ? detail : nothing}

@@ -20,9 +20,16 @@ export function runLink(run: string | null | undefined, title: string): Template
   return html`<a class="title" href="#${run}" aria-current=${location.hash === `#${run}`}>${printable(title)}</a>`;
 }
 
+/** errand's sentences mark commands and names with backticks. */
+export function prose(text: string): unknown[] {
+  return printable(text)
+    .split(/`([^`]+)`/)
+    .map((piece, at) => (at % 2 === 1 ? html`<code>${piece}</code>` : piece));
+}
+
 /** Small print, with a dot between the facts that are known. */
 export function facts(...all: (string | null | undefined | false)[]): TemplateResult {
-  return html`<p class="facts">${printable(all.filter((fact) => fact && fact !== "-").join(" · "))}</p>`;
+  return html`<p class="facts">${prose(all.filter((fact) => fact && fact !== "-").join(" · "))}</p>`;
 }
 
 export function nameOf(folder: string): string {

@@ -8,7 +8,7 @@ import { printable, spelledOut } from "../../../core/printable.ts";
 import { MEANINGS, RUN_NAMES } from "../../../core/proof.ts";
 import { costOf, tokensOf, usageOfRun } from "../../../core/usage.ts";
 import type { RunView } from "../run-view.ts";
-import { badge, facts } from "./parts.ts";
+import { badge, facts, prose } from "./parts.ts";
 import { sentencesOf } from "./server.ts";
 
 /** A patch is null if it is too long to draw. A string says why there is none. */
@@ -22,13 +22,13 @@ export interface RunActions {
 }
 
 export function runPage(
-  { title, receipt, log, canBeTold }: RunView,
+  { title, receipt, log, canBeTold, hasWorktree }: RunView,
   diff: DiffView,
   actions: RunActions,
 ): TemplateResult {
-  const { run, outcome, agent, posture, usage, error, warnings, approval, workspace } = receipt;
+  const { run, outcome, agent, posture, usage, error, warnings, approval } = receipt;
   const isAtWork = !isOver(outcome);
-  const canApply = !isAtWork && workspace.worktree && typeof diff !== "string" && diff.changes.length > 0;
+  const canApply = !isAtWork && hasWorktree && typeof diff !== "string" && diff.changes.length > 0;
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
     actions.tell(event.target as HTMLFormElement);
@@ -37,8 +37,8 @@ export function runPage(
     <h2 id="run" tabindex="-1">${printable(title)} ${badge(outcome)}</h2>
     ${facts(run, agent.id, posture.name, usage.output !== null && `${tokensOf(usage).toLocaleString()} tokens`, `cost ${costOf(usageOfRun(receipt))}`)}
     ${approval ? html`<p class="warning">It wants to use ${approval.tool}: <code>${spelledOut(approval.detail)}</code>. In a terminal, run <code>errand approve ${run}</code> or <code>errand deny ${run}</code>.</p>` : nothing}
-    ${error && !receipt.proof ? html`<p class="warning">${printable(sentencesOf(error))}</p>` : nothing}
-    ${warnings.map((warning) => html`<p class="warning">${printable(warning)}</p>`)}
+    ${error && !receipt.proof ? html`<p class="warning">${prose(sentencesOf(error))}</p>` : nothing}
+    ${warnings.map((warning) => html`<p class="warning">${prose(warning)}</p>`)}
     <form ?hidden=${!isAtWork || !canBeTold} @submit=${submit}>
       <input name="text" aria-label="Words for the agent" placeholder="Words for the agent" autocomplete="off" required>
       <button>Tell</button>
@@ -71,7 +71,7 @@ function proofOf({ proof, checks, outcome }: RunView["receipt"]): TemplateResult
   );
   return html`
     <p>${badge(verdict)} ${MEANINGS[verdict]} <code>${printable(command)}</code></p>
-    <ul>${reasons.map((reason) => html`<li>${printable(reason)}</li>`)}</ul>
+    <ul>${reasons.map((reason) => html`<li>${prose(reason)}</li>`)}</ul>
     ${results}${tail(runs.find((each) => each.tail)?.tail)}${ofChecks}`;
 }
 
