@@ -78,8 +78,9 @@ async function stop(id: string): Promise<void> {
     const supervisor = await supervisorOf(id);
     const socket = supervisor && (await reach(addressOf(supervisor)));
     if (socket) sendMessage(socket, { op: "cancel" });
-    await (socket ? firstMessage(socket) : sleep(LOOK_MS));
+    if (socket) await firstMessage(socket);
     if (readBatch(id)?.error) return;
+    await sleep(LOOK_MS);
   }
   // Its runs outlive a supervisor that was killed.
   const last = receipt.outcome === "lost" ? receipt.tasks.flatMap(({ runs }) => readRun(runs.at(-1) ?? "-") ?? []) : [];

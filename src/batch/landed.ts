@@ -13,15 +13,10 @@ export interface TaskCommit extends Pick<TaskReceipt, "verdict" | "agent"> {
 
 /** The commits that any batch has made on a branch since `base`, newest first. */
 export async function taskCommits(root: string, branch: string, base: string): Promise<TaskCommit[]> {
-  const flags = [
-    "-z",
-    "--no-show-signature",
-    "--encoding=UTF-8",
-    "--format=%H%n%(trailers:only,unfold)",
-    "--ignore-missing",
-  ];
+  const flags = ["-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%B", "--ignore-missing"];
   const log = await git(["log", ...flags, refOf(branch), `^${base}`, "--"], { cwd: root });
   return items(fromBytes(log)).flatMap((entry) => {
+    // Not git's own reading of trailers, which the user's config or a line of the task could upset. errand's come last.
     const [commit = "", ...lines] = entry.split("\n");
     const [batch = "", task, said, agent = ""] = ["Batch", "Task", "Verdict", "Agent"].map((name) =>
       lines.findLast((line) => line.startsWith(`Errand-${name}: `))?.replace(/^\S+ /, ""),

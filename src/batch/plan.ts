@@ -16,6 +16,8 @@ export interface Plan
   /** With absolute paths, and with `agent` as an id. */
   options: TaskOptions & { cwd: string };
   test: Judging | null;
+  /** The commands of `options.checks`, with their names looked up. */
+  checks: string[];
   permissions: Permissions;
   /** Set for a calling model without autonomy: the folders that it may use. */
   roots?: readonly string[] | undefined;

@@ -6,7 +6,7 @@ import { totalOf } from "../core/usage.ts";
 import { isSupervised, readBatch } from "../store/batches.ts";
 import { layout } from "../store/layout.ts";
 import { damaged } from "../store/records.ts";
-import { storedReceipt } from "../store/runs.ts";
+import { readRun, storedReceipt } from "../store/runs.ts";
 import { runsOf } from "../store/sessions.ts";
 import { agreeWithBranch } from "./landed.ts";
 import { agentOf, type Plan, readPlan } from "./plan.ts";
@@ -16,6 +16,8 @@ import { promptOf, type Task } from "./tasks/task.ts";
 export async function firstReceipt(plan: Plan): Promise<BatchReceipt> {
   const { id, branch, base, root, file, deadline, startedAt } = plan;
   const [earlierPlan, earlier] = [readPlan(id), readBatch(id)];
+  // A kill may have come just after a commit.
+  if (earlier) await agreeWithBranch(earlier);
   const prompts = new Map(earlierPlan?.tasks.map((task) => [task.id, promptOf(earlierPlan, task)]));
   const known = new Map(earlier?.tasks.map((task) => [task.id, task]));
   const isRewritten = (task: Task): boolean => (prompts.get(task.id) ?? promptOf(plan, task)) !== promptOf(plan, task);
@@ -25,12 +27,8 @@ export async function firstReceipt(plan: Plan): Promise<BatchReceipt> {
     const fresh = { ...freshTask(task.id, agentOf(plan, task)), ...named };
     const old = known.get(task.id);
     if (!old || old.state === "landed") return { ...fresh, ...old, ...named };
-    return {
-      ...fresh,
-      runs: old.runs,
-      usage: old.usage,
-      session: !isRewritten(task) && isWorthKeeping(old) ? old.session : null,
-    };
+    const session = isRewritten(task) ? null : sessionToKeep(old, earlier?.startedAt ?? "");
+    return { ...fresh, runs: old.runs, usage: old.usage, session };
   });
   const receipt: BatchReceipt = {
     ...{ version: 1, batch: id, branch, base, root, file, outcome: "running", error: null },
@@ -81,9 +79,13 @@ function freshTask(id: string, agent: string): TaskReceipt {
   };
 }
 
-/** Work that was only cut short, or that has passed, by the user's own follow-up too. Any other task starts anew. */
-function isWorthKeeping({ state, session }: TaskReceipt): boolean {
-  if (!session || state === "empty" || !existsSync(layout.worktree(session))) return false;
+/** That of work which was only cut short, or has passed, by the user's own follow-up too. Any other task starts anew. */
+function sessionToKeep({ state, session: noted, runs }: TaskReceipt, since: string): string | null {
+  // A kill may have come just after a run's start.
+  const { draft, reviews } = readRun(runs.at(-1) ?? "-") ?? {};
+  const session = draft && !reviews && draft.startedAt >= since ? draft.session : noted;
+  if (!session || state === "empty") return null;
   const outcome = storedReceipt(runsOf(session).at(-1) ?? "-")?.outcome ?? "running";
-  return state !== "failed" || outcome === "completed" || outcome === "running";
+  if (outcome !== "running" && !existsSync(layout.worktree(session))) return null;
+  return state !== "failed" || ["completed", "running", "cancelled", "timed_out"].includes(outcome) ? session : null;
 }

@@ -28,7 +28,7 @@ type SessionFile =
   "session.json" | "runs" | "leases" | "keepers" | "history.md" | "start.json" | "ignored" | WorktreeFile;
 type WorktreeFile = "ledger.json" | "objects" | "tip.json" | "byproducts.json" | "ready.json" | "making";
 
-type BatchFile = "plan.json" | "state.json" | "report.md" | "leases" | "guard.json";
+type BatchFile = "plan.json" | "state.json" | "report.md" | "leases" | "guard.json" | "proofs";
 
 const at = (...parts: string[]): string => join(stateFolder(), ...parts);
 

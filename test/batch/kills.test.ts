@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { kill } from "../lab/lab.ts";
-import { expectNothingLeft } from "../lab/testing.ts";
 import { batchLab, landedOn, statesOf, TEST, usersState } from "./helpers.ts";
 
 const RUNS = Number(process.env.BATCH_RUNS ?? 4);
@@ -11,6 +10,7 @@ const RUNS = Number(process.env.BATCH_RUNS ?? 4);
 const VICTIMS = {
   supervisor: ({ command }) => /^\S*node .* supervisor \w+$/.test(command),
   keepers: ({ command }) => /^\S*node .* keeper \w+ \w+$/.test(command),
+  agents: ({ command }) => command.includes("/agy --"),
   all: ({ command }) => !/^git .*update-ref/.test(command),
 };
 
@@ -93,6 +93,8 @@ test.for((await fc.sample(scenario, { seed: 17, numRuns: RUNS })).map((each, at)
     const kept = lab.sh("git worktree list");
     for (const { session } of receipt.tasks.filter(({ state }) => state === "landed"))
       expect(kept).not.toContain(session);
-    await expectNothingLeft(lab);
+    expect(kept).not.toContain("/copies/");
+    // A keeper whose supervisor died before it had a run waits half a minute for one.
+    await expect.poll(() => lab.processes(), { timeout: 40_000 }).toEqual([]);
   },
 );

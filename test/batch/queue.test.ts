@@ -17,7 +17,10 @@ test("a failed task keeps its work and skips its dependants, and the same comman
   const first = await lab.batch("--test", TEST, "--fix", "1");
 
   expect(first).toMatchObject({ code: 6, outcome: "check_failed", failing: [], usage: { input: 360, costUsd: null } });
-  expect(first.warnings).toEqual([expect.stringMatching(/uncommitted changes to: lib.txt, untracked/)]);
+  expect(first.warnings).toEqual([
+    expect.stringMatching(/uncommitted changes to: lib.txt, untracked/),
+    expect.stringContaining("exit codes alone"),
+  ]);
   expect(statesOf(first)).toEqual({ bad: "failed", child: "skipped", good: "landed", idle: "empty" });
   const bad = taskOf(first, "bad");
   expect(bad).toMatchObject({

@@ -40,6 +40,7 @@ async function project(context) {
   lab.model.scriptFor = (message) => {
     if (message.includes("request_changes")) return `[[say ${verdict}]]`;
     if (message.includes("Fix the failing test")) return `[[write fix${count++}.txt fixed]] [[say Fixed.]]`;
+    if (message.includes("Port the parser")) return "[[shell sleep 3]] [[say Ported.]]";
     // For `doctor --live`. With nothing to say, the model answers with its last tool's result.
     if (message.includes("word.txt")) return '[[write copy.txt word]] [[tool Read {"file_path":"word.txt"}]]';
     return message;

@@ -22,6 +22,7 @@ test("each command that the skill shows works, in its order, with real agents", 
     ["diff --git", `[[tool StructuredOutput ${verdict}]] [[say ${verdict}]]`],
     ["Where is the retry logic?", "[[say In retry.ts.]]"],
     ["Add a note.", "[[write note.txt first]] [[say Added.]]"],
+    ["Keep the old names.", "[[say Kept.]]"],
     ["Cover the empty case too.", "[[write empty.txt second]] [[history]]"],
   ];
   lab.model.scriptFor = (message) => scripts.find(([cue]) => message.includes(cue))?.[1] ?? "";
@@ -32,18 +33,23 @@ test("each command that the skill shows works, in its order, with real agents", 
     LEFT: "5m",
     TEST: "test -f note.txt",
     PACKET: lab.write(join(lab.dir, "packet.md"), "Add a note."),
+    TASKS: lab.write(join(lab.dir, "tasks.md"), "## Note\nAdd a note."),
   };
 
   const printed = {};
+  const told = Promise.withResolvers();
   for (const shown of COMMANDS) {
     const command = shown.replace(/\b[A-Z]{3,}\b/g, (word) => words[word]);
+    if (shown.includes("PACKET")) lab.model.held = told.promise;
     const attempt = () => lab.spawn("sh", ["-c", command]).done;
     let result = await attempt();
     while (result.code === 75) result = await attempt();
     expect(result, command).toMatchObject({ code: 0 });
-    if (shown.includes("--detach")) words.RUN = result.stdout.trim();
+    if (shown.includes("--detach")) words[shown.includes(" batch ") ? "BATCH" : "RUN"] = result.stdout.trim();
+    // The run is at work until it has been told.
+    if (shown.includes(" tell ")) told.resolve();
     if (shown.includes(" apply ")) expect([lab.read("note.txt"), lab.read("empty.txt")]).toEqual(["first", "second"]);
-    printed[shown.split(" ")[1]] = result.stdout;
+    printed[shown.includes("BATCH") ? "batch" : shown.split(" ")[1]] = result.stdout;
   }
 
   expect(JSON.parse(printed.wait)).toMatchObject({
@@ -53,6 +59,7 @@ test("each command that the skill shows works, in its order, with real agents", 
   });
   expect(JSON.parse(printed.run)).toMatchObject({ answer: "turns=2", bound: { deadline: words.DEADLINE } });
   expect(JSON.parse(printed.review)).toMatchObject({ agent: { id: "claude" }, review: { verdict: "approve" } });
+  expect(JSON.parse(printed.batch)).toMatchObject({ deadline: words.DEADLINE, tasks: [{ state: "landed" }] });
   expect(lab.sh("git status --porcelain")).toBe("");
 });
 

@@ -15,7 +15,7 @@ export async function tryRuns(
   mistake: Mistake,
   project: Project,
   caller: Caller,
-): Promise<Pick<Plan, "test" | "permissions" | "warnings">> {
+): Promise<Pick<Plan, "test" | "checks" | "permissions" | "warnings">> {
   const { options, tasks, fallback } = draft;
   for (const task of tasks) checkOwnTest(task, mistake, project, caller);
   const { model, effort, ...shared } = options;
@@ -38,6 +38,7 @@ export async function tryRuns(
     });
   return {
     test: spec.test ?? null,
+    checks: spec.checks,
     permissions: spec.permissions,
     warnings: [spec, ...rest].flatMap(({ warnings }) => warnings),
   };

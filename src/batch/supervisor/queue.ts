@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Project } from "../../config/project.ts";
 import type { TaskReceipt } from "../../core/batch.ts";
 import { Failure } from "../../core/failure.ts";
+import type { ProofOptions } from "../../core/request.ts";
 import { type Landed, type Landing, land } from "../../features/land/land.ts";
 import type { Setback } from "../../features/land/setback.ts";
 import { layout } from "../../store/layout.ts";
@@ -20,7 +21,9 @@ import type { Tracker } from "./tracker.ts";
 const LOOK_AGAIN_MS = 1000;
 
 /** What a task brings to the queue besides its work. `onCommit` hears of the commit just before the branch moves to it. */
-export type Entry = Pick<Landing, "task" | "alsoTest" | "checks"> & { onCommit(landed: Landed): void };
+export type Entry = Pick<Landing, "task" | "alsoTest" | "checks" | keyof ProofOptions> & {
+  onCommit(landed: Landed): void;
+};
 
 /** Lands the work of a batch's tasks on its branch, one at a time. */
 export class MergeQueue {
@@ -90,6 +93,7 @@ export class MergeQueue {
       isNewBranch: false,
       trailers: { Batch: batch, Task: task.id },
       project: this.#project,
+      folder: layout.batch(batch, "proofs"),
       signal: this.#signal,
       timeoutMs: this.timeoutMs,
       beforeMoving: async (landed) => {

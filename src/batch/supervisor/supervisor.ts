@@ -6,7 +6,9 @@ import { Failure, type Problem, problemOf } from "../../core/failure.ts";
 import { listed } from "../../core/printable.ts";
 import { secretsOf } from "../../core/secrets.ts";
 import { needsCommit } from "../../features/land/one-run.ts";
+import { clearProofs } from "../../features/prove/standalone.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../run/deadline.ts";
+import { layout } from "../../store/layout.ts";
 import { replace } from "../../system/files.ts";
 import { repositoryAt } from "../../system/repository.ts";
 import { alarm, deferred } from "../../system/timing.ts";
@@ -88,6 +90,8 @@ export class Supervisor {
     const [repository, tip] = [await repositoryAt(plan.root), await commitAt(plan.root, refOf(plan.branch))];
     if (!repository || !tip) throw needsCommit(plan.root);
     await agreeWithBranch(tracker.receipt);
+    // A janitor may be at it too.
+    await clearProofs(layout.batch(plan.id, "proofs"), plan.root).catch(() => {});
     const queue = new MergeQueue(repository, tip, this.#project, tracker, this.#stop.signal);
     queue.timeoutMs = plan.runTimeoutMs;
     if (plan.test && tracker.receipt.failing === null && !tracker.receipt.tasks.every(isDone)) {

@@ -141,12 +141,11 @@ export class TaskRuns {
 
   #isCutShort(receipt: Receipt): boolean {
     const { plan, runs } = this.#shared;
-    const { outcome, error } = receipt;
+    const { outcome } = receipt;
     if (outcome === "completed" || outcome === "check_failed") return false;
     // The batch's end or an earlier one's, which its deadline may be a moment ahead of.
     if (runs.signal.aborted || Date.now() >= Date.parse(plan.deadline) || !runs.isOwn(receipt)) return true;
-    const isLost = outcome === "lost" || error?.code === "conversation_lost";
-    return outcome === "quota" || (isLost && ++this.#losses <= MOST_LOSSES);
+    return outcome === "quota" || (wasKilled(receipt) && ++this.#losses <= MOST_LOSSES);
   }
 
   /** Waits until one of `agents` has quota. Another task has its place meanwhile. */
@@ -162,6 +161,13 @@ export class TaskRuns {
     await sleepUntil(from, runs.signal);
     await this.#takePlace();
   }
+}
+
+/** Its keeper, perhaps as that started, or its agent, perhaps before that had saved the conversation. */
+function wasKilled({ error, command, exit }: Receipt): boolean {
+  const { code } = error ?? {};
+  if (code === "system_error") return command.length === 0;
+  return code === "keeper_died" || code === "conversation_lost" || (code === "crashed" && Boolean(exit?.signal));
 }
 
 /** The agent may not have saved the prompt, so it goes along. */

@@ -17,6 +17,7 @@ import { pending } from "../../workspace/live-tree.ts";
 import { freeDependencies } from "../../workspace/ready/readiness.ts";
 import { type Work, workOf } from "../../workspace/work.ts";
 import { removeWorktree } from "../../workspace/worktree.ts";
+import { taskRequest } from "../plan.ts";
 import type { Task } from "../tasks/task.ts";
 import { OutOfQuota } from "./quotas.ts";
 import { type Shared, TaskRuns } from "./task-runs.ts";
@@ -116,11 +117,13 @@ export class TaskWorker {
 
   async #land(run: Receipt, work: Work): Promise<SendBack | undefined> {
     const { plan, queue, tracker } = this.#shared;
-    const { title, text, test } = this.#task;
+    // Not the session's, which an earlier plan or a follow-up may have set.
+    const { test, mayEdit, mayFail, keepTests, holdout } = taskRequest(plan, this.#task, run.agent.id);
     const result = await queue.land(this.#receipt, work, {
-      task: tracker.secrets.hide(`${title}\n${text.trim().replace(/^.*/, "")}`),
-      alsoTest: plan.test ? test?.value : undefined,
-      checks: run.checks.slice(0, plan.options.checks?.length ?? 0).map(({ command }) => command),
+      ...{ test, mayEdit, mayFail, keepTests, holdout },
+      task: tracker.secrets.hide(this.#task.text),
+      alsoTest: plan.test ? this.#task.test?.value : undefined,
+      checks: plan.checks,
       onCommit: ({ changes, proof }) => {
         this.#note(changes, proof);
         for (const warning of proof?.warnings ?? []) tracker.warn(this.#receipt, warning);

@@ -26,7 +26,9 @@ export class Tracker {
     if (activity !== task.activity) this.update(task, { activity, needsPerson });
   }
 
+  /** What is said of the whole batch is not said again of each task. */
   warn(part: BatchReceipt | TaskReceipt, warning: string): void {
+    if (this.receipt.warnings.includes(warning)) return;
     this.update(part, { warnings: [...new Set([...part.warnings, this.secrets.hide(warning)])] });
   }
 

@@ -33,7 +33,7 @@ export interface Judged {
 }
 
 const MOST_REASONS = 20;
-const NO_NAMES =
+export const NO_NAMES =
   'The runner names no tests, so this is judged by exit codes alone, and a skipped test goes unseen. Name its JUnit file as "junit" in .errand.json.';
 const NO_OLD_TESTS = "The old tree has no tests, so the new tests and harness are the only judge.";
 

@@ -12,7 +12,7 @@ import type { Subject } from "../prove/subject.ts";
 import type { Setback } from "./setback.ts";
 
 /** How merged work is judged. By default, by its session's test alone. */
-export interface Standard extends Pick<ProvingOptions, "test" | "timeoutMs" | "signal" | "onRun" | "project"> {
+export interface Standard extends ProvingOptions {
   /** A second command, with a proof of its own. */
   alsoTest?: string | undefined;
   /** Commands that must pass in a clean copy. */
@@ -25,13 +25,13 @@ export interface Judgement {
   setback?: Setback;
 }
 
-/** Proves some work as it is once merged. Its own proof stands if that was of the very same trees. */
+/** Proves some work as it is once merged. Its own proof stands if that was of the same trees, by the same test. */
 export async function judgeMerged(work: Work, merged: Subject, standard: Standard): Promise<Judgement> {
-  const { test: command, alsoTest, checks = [] } = standard;
+  const { alsoTest, checks = [] } = standard;
   const limits = { ...limitsOfWork(work, standard), subject: async () => merged };
   const { project } = limits;
   const own = testOfWork(work);
-  const test = command || own ? criteriaOf({ test: command }, own, project, [project.cwd]) : undefined;
+  const test = standard.test || own ? criteriaOf(standard, own, project, [project.cwd]) : undefined;
   const cwd = slashed(relative(project.scope, project.cwd));
   const beside = (other: string): Judging => ({
     mayEdit: [],
@@ -44,7 +44,11 @@ export async function judgeMerged(work: Work, merged: Subject, standard: Standar
     holdout: undefined,
   });
   const stored = latestProof(work.record);
-  const isKnown = stored?.passed && stored.before === merged.before && stored.after === merged.after;
+  const isKnown =
+    stored?.passed &&
+    JSON.stringify(test) === JSON.stringify(own) &&
+    stored.before === merged.before &&
+    stored.after === merged.after;
 
   const proofs: Proof[] = [];
   for (const each of [...(test ? [test] : []), ...(alsoTest ? [beside(alsoTest)] : [])]) {

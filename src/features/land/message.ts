@@ -18,7 +18,7 @@ export function commitMessage(
   verdict?: ProofVerdict,
 ): string {
   const [first = "", ...rest] = printable(task).trim().split(/\r?\n/);
-  const title = first.replace(/^#+\s+/, "").trim();
+  const title = first.replace(/^#+\s+(\[ ?\]\s+)?/, "").trim();
   const subject = clip(title, LONGEST_SUBJECT) || `Run ${run}`;
   const body = clip([...(subject === title ? [] : [title]), ...rest].join("\n").trim(), LONGEST_BODY);
   const all = { ...trailers, Agent: agent.id, Run: run, Verdict: verdict ?? "unproved" };

@@ -11,7 +11,7 @@ import type { Work } from "../../workspace/work.ts";
 import { proveAlone, type Standalone } from "./standalone.ts";
 
 export type ProvingOptions = ProofOptions &
-  Pick<Standalone, "signal" | "onRun"> &
+  Pick<Standalone, "signal" | "onRun" | "folder"> &
   Partial<Pick<Standalone, "project">> & { timeoutMs?: number | undefined };
 
 export function proveWork(work: Work, options: ProvingOptions, subject: Standalone["subject"]): Promise<Judged> {
@@ -42,6 +42,7 @@ export function limitsOfWork({ record, state }: Work, options: ProvingOptions): 
     }),
     ignored: keptIgnored(id),
     deadline: deadlineOf(options),
+    folder: options.folder,
     signal: options.signal,
     onRun: options.onRun,
   };

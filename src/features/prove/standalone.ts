@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { clearCopies } from "../../checks/proof/copies.ts";
 import type { Charge } from "../../checks/proof/janitor.ts";
 import { rememberResult } from "../../checks/proof/known-results.ts";
 import { Prover } from "../../checks/proof/prover.ts";
@@ -17,7 +18,7 @@ import { needsGit } from "../../run/project-commands.ts";
 import { sandboxForCopies } from "../../sandbox/commands.ts";
 import { layout } from "../../store/layout.ts";
 import { startDetached } from "../../system/detached.ts";
-import { makeFolder, removeForeign } from "../../system/files.ts";
+import { listFolder, makeFolder, removeForeign } from "../../system/files.ts";
 import { agentEnvironment } from "../../system/host.ts";
 import { newId } from "../../system/ids.ts";
 import { markerOf, platform } from "../../system/platform/index.ts";
@@ -36,6 +37,8 @@ export interface Standalone {
   subject(repository: Repository, objects: string): Promise<Subject>;
   /** Default: those of the user's tree as it is now. */
   ignored?: { from: string; paths: string[] } | undefined;
+  /** Where it keeps its copies, for a caller that will `clearProofs` there after a kill. */
+  folder?: string | undefined;
   deadline: number;
   signal?: AbortSignal | undefined;
   onRun?: ((name: ProofRun["name"]) => void) | undefined;
@@ -76,6 +79,14 @@ export function testAlone(given: Standalone): Promise<Suite> {
   });
 }
 
+/** Ends and deletes what proofs in `folder` left, if even their janitors were killed. */
+export async function clearProofs(folder: string, scope: string): Promise<void> {
+  for (const id of listFolder(folder)) {
+    await platform.tree(markerOf(id), undefined).end(0);
+    await clearCopies(join(folder, id), scope);
+  }
+}
+
 /** Lends `work` all that a proof's commands run under, and leaves nothing of it behind. It adds denied hosts to `refused`. */
 async function withConditions<T>(
   given: Standalone,
@@ -87,7 +98,7 @@ async function withConditions<T>(
   const repository = await repositoryAt(scope);
   if (!repository) throw needsGit(scope);
   const id = newId();
-  const [folder, marker] = [layout.temporary(id), markerOf(id)];
+  const [folder, marker] = [join(given.folder ?? layout.temporary(""), id), markerOf(id)];
   makeFolder(folder);
   const start = async (stop: AbortSignal): Promise<T> => {
     const charge: Charge = { owner: platform.identify(process.pid), marker, folder, scope };
