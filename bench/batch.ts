@@ -48,7 +48,6 @@ await withPeers([], [], async (lab, { errand }) => {
   report({ [`40 tasks of 10 s, ${JOBS} at once`]: ms, "their ideal time": ideal }, [
     ["against the ideal time", ms / ideal, 1.3],
   ]);
-  if (process.env.SHORT) return;
   const [short, long] = [await measure("short", 50, 0), await measure("long", 500, 0)];
   console.log();
   report({ "each of 50 instant tasks": short.ms / 50, "each of 500": long.ms / 500 }, [

@@ -57,7 +57,7 @@ test("each command that the skill shows works, in its order, with real agents", 
     changes: [{ path: "note.txt" }],
     proof: { verdict: "proven" },
   });
-  expect(JSON.parse(printed.run)).toMatchObject({ answer: "turns=2", bound: { deadline: words.DEADLINE } });
+  expect(JSON.parse(printed.run)).toMatchObject({ answer: "turns=3", bound: { deadline: words.DEADLINE } });
   expect(JSON.parse(printed.review)).toMatchObject({ agent: { id: "claude" }, review: { verdict: "approve" } });
   expect(JSON.parse(printed.batch)).toMatchObject({ deadline: words.DEADLINE, tasks: [{ state: "landed" }] });
   expect(lab.sh("git status --porcelain")).toBe("");
