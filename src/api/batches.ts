@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { currentBatch } from "../batch/receipt.ts";
 import type { BatchHandle, BatchReceipt } from "../core/batch.ts";
 import { Failure } from "../core/failure.ts";
+import { clearProofs } from "../features/prove/standalone.ts";
 import { batchIds, batchOfBranch, isSupervised, readBatch, supervisorOf } from "../store/batches.ts";
 import { layout } from "../store/layout.ts";
 import { matchId, readRun } from "../store/runs.ts";
@@ -82,9 +83,11 @@ async function stop(id: string): Promise<void> {
     if (readBatch(id)?.error) return;
     await sleep(LOOK_MS);
   }
-  // Its runs outlive a supervisor that was killed.
-  const last = receipt.outcome === "lost" ? receipt.tasks.flatMap(({ runs }) => readRun(runs.at(-1) ?? "-") ?? []) : [];
+  if (receipt.outcome !== "lost") return;
+  // Its runs and its tests outlive a supervisor that was killed.
+  const last = receipt.tasks.flatMap(({ runs }) => readRun(runs.at(-1) ?? "-") ?? []);
   await Promise.all(last.map((record) => handleOf(record).cancel()));
+  await clearProofs(layout.batch(id, "proofs"), receipt.root);
 }
 
 function changedAt(id: string): number {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { problemOf } from "../core/failure.ts";
 import { isOver } from "../core/outcome.ts";
+import { clearProofs } from "../features/prove/standalone.ts";
 import { currentReceipt } from "../run/follow.ts";
 import { batchIds, batchOfBranch, isSupervised, readBatch } from "../store/batches.ts";
 import { layout } from "../store/layout.ts";
@@ -123,6 +124,7 @@ async function removeBatches(cutoff: number): Promise<void> {
     if (changedAt(layout.batch(id)) > cutoff || (await isSupervised(id))) continue;
     const { root, branch } = readBatch(id) ?? {};
     if (root && branch && batchOfBranch(root, branch) === id) removeForeign(layout.batchOfBranch(root, branch));
+    if (root) await clearProofs(layout.batch(id, "proofs"), root);
     removeForeign(layout.batch(id));
   }
 }

@@ -52,7 +52,8 @@ async function open(): Promise<void> {
     noteGuard(id, process.ppid);
     const [plan, receipt] = [readPlan(id), readBatch(id)];
     if (!plan || !receipt) throw damaged(layout.batch(id, plan ? "state.json" : "plan.json"));
-    supervisor = supervisorOf(plan, receipt);
+    if (receipt.outcome !== "running") return greet({});
+    supervisor = newSupervisor(plan, receipt);
   } catch (error) {
     return greet({ problem: problemOf(explainDenial(error)) });
   }
@@ -61,7 +62,7 @@ async function open(): Promise<void> {
   await supervisor.supervise();
 }
 
-function supervisorOf(plan: Plan, receipt: BatchReceipt): Supervisor {
+function newSupervisor(plan: Plan, receipt: BatchReceipt): Supervisor {
   // Read once: the user may switch branches during the night, and their project file with it.
   const project = loadProject(plan.options.cwd);
   const grant =

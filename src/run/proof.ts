@@ -10,7 +10,7 @@ import { makeFolder, removeForeign, replace } from "../system/files.ts";
 import { markerOf } from "../system/platform/index.ts";
 import { type Repository, repositoryAt } from "../system/repository.ts";
 import { startOf } from "../workspace/apply-state.ts";
-import { pendingSpan, type Span, worktreeState } from "../workspace/live-tree.ts";
+import { pendingSpan, recordedTip, type Span, worktreeState } from "../workspace/live-tree.ts";
 import { bringAlong, includedPaths } from "../workspace/ready/copies.ts";
 import { isUntouchedSince } from "../workspace/stamps.ts";
 import { recordUserFiles } from "../workspace/user-files.ts";
@@ -61,8 +61,11 @@ export async function openProof(job: Job): Promise<RunProof | undefined> {
   };
   const spanNow = async (): Promise<Span> =>
     start ? { base: start.tree, tip: (await recordUserFiles(repository, objects)).tree } : sessionSpan(session);
-  const prover = new Prover(start?.tree ?? (await spanNow()).base, test, conditions, job.signal);
-  let head = worktreeState(session.id)?.head;
+  const made = worktreeState(session.id);
+  // Only earlier work can make the old tree differ from the one that the worktree was made of.
+  const untouched = made && startOf(made) === recordedTip(session.id) ? startOf(made) : undefined;
+  const prover = new Prover(start?.tree ?? untouched ?? (await spanNow()).base, test, conditions, job.signal);
+  let head = made?.head;
   prover.onRun = (name) => recorder.record({ type: "test", name, command: test.command });
   return {
     begin: () => prover.begin((error) => job.stop(problemOf(error))),

@@ -3,6 +3,7 @@ import type { BatchReceipt } from "../core/batch.ts";
 import { listFolder, readRecord, readText, replace } from "../system/files.ts";
 import { isId, newId } from "../system/ids.ts";
 import { isAlive, leaseHolder } from "../system/lease.ts";
+import { passedThrough } from "../system/memory.ts";
 import { isRunning, platform } from "../system/platform/index.ts";
 import type { Root } from "../system/platform/platform.ts";
 import { layout } from "./layout.ts";
@@ -24,7 +25,9 @@ export function readBatch(id: string): BatchReceipt | undefined {
 }
 
 export function writeBatch(receipt: BatchReceipt): void {
-  replace(layout.batch(receipt.batch, "state.json"), JSON.stringify(receipt));
+  const json = JSON.stringify(receipt);
+  replace(layout.batch(receipt.batch, "state.json"), json);
+  passedThrough(json.length);
 }
 
 export function batchOfBranch(scope: string, branch: string): string | undefined {

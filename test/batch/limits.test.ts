@@ -62,8 +62,8 @@ test("a spent quota is waited for if the deadline allows, and otherwise stops th
   expect(statesOf(receipt)).toEqual({ soon: "landed", far: "waiting", last: "waiting" });
   expect(taskOf(receipt, "soon")).toMatchObject({
     runs: { length: 2 },
-    warnings: [expect.stringContaining("waited for the quota of agy")],
   });
+  expect(receipt.warnings.at(-1)).toContain("had to wait for the quota of agy");
   expect((await lab.batch()).code).toBe(0);
   expect(landedOn(lab)).toEqual(["soon", "far", "last"]);
 });

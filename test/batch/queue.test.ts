@@ -144,6 +144,21 @@ test("the branch does not move while it is checked out, and a commit of the user
   });
 });
 
+test("an agent that takes the branch or leaves a commit behind holds nothing up, and loses nothing", async () => {
+  const lab = await batchLab();
+  lab.tasks({
+    takes: "do: git switch -q errand/tasks; touch a",
+    leaves: "do: touch b; git add b; git commit -qm b; git checkout -q HEAD~",
+  });
+  const receipt = await lab.batch("-j", "1");
+
+  expect(receipt.tasks).toMatchObject([
+    { state: "landed" },
+    { state: "empty", warnings: [expect.stringContaining("is kept")] },
+  ]);
+  expectWorktrees(lab, 1);
+});
+
 test("a task sent back to newer manifests gets their dependencies", async () => {
   const lab = await batchLab();
   lab.write(".gitignore", "deps\n");

@@ -16,6 +16,30 @@ test.for(["claude", "codex"])("%s says when a spent subscription comes back", as
   }
 });
 
+test("claude says what is left of a subscription", async () => {
+  const lab = await newLab({ agents: ["claude"] });
+  subscribe(lab, "claude", Date.now() + 86_400_000);
+  const reset = Math.floor(Date.now() / 1000) + 3600;
+  const limits = {
+    status: "allowed",
+    reset,
+    "representative-claim": "five_hour",
+    "5h-utilization": 0.25,
+    "5h-reset": reset,
+    "7d-utilization": 0.5,
+    "7d-reset": reset,
+  };
+  lab.model.headers = Object.fromEntries(
+    Object.entries(limits).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
+  );
+  const left = async () => Object.fromEntries((await lab.json(["usage"])).quota.map(({ name, left }) => [name, left]));
+
+  await lab.run(["hello"]);
+  expect(await left()).toEqual({ "5h": 0.75, "7d": 0.5 });
+  await lab.run([`[[spent ${reset}]]`]);
+  expect(await left()).toEqual({ "5h": 0, "7d": 0.5 });
+});
+
 const NOW = new Date(2026, 11, 30, 14, 0, 30);
 const after = (seconds) => new Date(NOW.getTime() + seconds * 1000);
 

@@ -24,7 +24,7 @@ export interface BatchRequest extends TaskOptions {
     branch?: string;
     /** Where a new branch starts. Default: HEAD. */
     base?: string;
-    /** How many tasks are at work at once. Default: 4. */
+    /** How many agents are at work at once. Default: 4. */
     jobs?: number;
     /** How many times each task's conflicts and failures go back to its author. Default: 2. */
     fix?: number;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Project } from "../../config/project.ts";
 import type { TaskReceipt } from "../../core/batch.ts";
 import { Failure } from "../../core/failure.ts";
@@ -9,7 +8,7 @@ import { layout } from "../../store/layout.ts";
 import { git } from "../../system/git.ts";
 import { destinationOf } from "../../system/paths.ts";
 import type { Repository } from "../../system/repository.ts";
-import { deferred } from "../../system/timing.ts";
+import { deferred, sleepUntil } from "../../system/timing.ts";
 import { checkedOutAt, commitAt, refOf } from "../../workspace/branch.ts";
 import { pending } from "../../workspace/live-tree.ts";
 import { pathsOf } from "../../workspace/trees.ts";
@@ -136,7 +135,8 @@ export class MergeQueue {
       if (tasks.some(({ session }) => session && destinationOf(layout.worktree(session)) === place))
         await git(["update-ref", "--no-deref", "HEAD", "HEAD"], { cwd: place });
       else this.#tracker.say(task, `waiting until ${branch} is no longer checked out in ${place}`, true);
-      await sleep(LOOK_AGAIN_MS, null, { signal: this.#signal });
+      await sleepUntil(Date.now() + LOOK_AGAIN_MS, this.#signal);
+      this.#signal.throwIfAborted();
     }
   }
 }

@@ -15,6 +15,8 @@ interface Spent {
 
 /** Which agents of a batch have quota left, as far as their runs have shown. */
 export class Quotas {
+  /** Set once some task has been left without an agent. */
+  problem: Problem | undefined;
   readonly #spent = new Map<string, Spent>();
   readonly #deadline: number;
 
@@ -41,20 +43,18 @@ export class Quotas {
       inTime.find(({ from }) => from <= Date.now() + SHORT_WAIT_MS) ?? inTime.sort((a, b) => a.from - b.from)[0];
     if (chosen) return chosen;
     const [{ agent, from } = { agent: "", from: 0 }] = all.sort((a, b) => a.from - b.from);
-    throw new OutOfQuota(agent, from, this.#spent.get(agent)?.message ?? "");
+    this.problem = outOfQuota(agent, from, this.#spent.get(agent)?.message ?? "");
+    throw Failure.from(this.problem);
   }
 }
 
-/** It leaves a task waiting for a later `errand batch`, and does not fail it. */
-export class OutOfQuota extends Failure {
-  readonly resetsAt: Problem["resetsAt"];
-
-  constructor(agent: string, until: number, said: string) {
-    const resetsAt = Number.isFinite(until) ? new Date(until).toISOString() : null;
-    const when = resetsAt ? `until ${resetsAt}, past the deadline` : "and it did not say for how long";
-    super("quota", `The quota of ${agent} is spent ${when}: ${oneLine(said, 200)}`, {
-      remedy: "The same `errand batch` again resumes it. With --fallback, another agent takes over.",
-    });
-    this.resetsAt = resetsAt;
-  }
+function outOfQuota(agent: string, until: number, said: string): Problem {
+  const resetsAt = Number.isFinite(until) ? new Date(until).toISOString() : null;
+  const when = resetsAt ? ` until ${resetsAt}, past the deadline` : ", and it did not say for how long";
+  return {
+    code: "quota",
+    message: `The quota of ${agent} is spent${when}: ${oneLine(said, 200)}`,
+    remedy: "The same `errand batch` again resumes it. With --fallback, another agent takes over.",
+    resetsAt,
+  };
 }

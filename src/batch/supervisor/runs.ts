@@ -114,6 +114,8 @@ export class BatchRuns {
     }
     this.#atWork.delete(handle);
     const receipt = await handle.receipt();
+    if (this.#plan.maxTokens && receipt.outcome === "completed" && receipt.usage.output === null)
+      this.#tracker.warn(this.#tracker.receipt, `${agent.id} reports no tokens, so the budget does not hold it.`);
     this.#tracker.update(task, {
       usage: totalOf(task.runs.flatMap((each) => storedReceipt(each) ?? []).map(usageOfRun)),
     });

@@ -156,7 +156,7 @@ export class TaskRuns {
     if (from <= Date.now()) return;
     const wait = `for the quota of ${agent}, until ${new Date(from).toISOString()}`;
     tracker.update(this.#receipt, { state: "waiting", activity: `waiting ${wait}` });
-    tracker.warn(this.#receipt, `It waited ${wait}.`);
+    tracker.warn(tracker.receipt, `Tasks had to wait ${wait}.`);
     this.leave();
     await sleepUntil(from, runs.signal);
     await this.#takePlace();

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import type { TaskReceipt } from "../../core/batch.ts";
 import { sizeOfDiff } from "../../core/diff-size.ts";
-import { Failure, messageOf, problemOf } from "../../core/failure.ts";
+import { Failure, type FailureCode, messageOf, problemOf } from "../../core/failure.ts";
 import { counted, oneLine } from "../../core/printable.ts";
 import type { Proof } from "../../core/proof.ts";
 import type { Change, Receipt } from "../../core/receipt.ts";
@@ -9,18 +8,16 @@ import { findingsOf } from "../../core/review.ts";
 import { describeSetback, repairRequest } from "../../features/land/setback.ts";
 import { fixRequest } from "../../features/review/request.ts";
 import type { FullRequest } from "../../run/request.ts";
-import { hasEnded } from "../../store/events.ts";
-import { layout } from "../../store/layout.ts";
 import { readRun } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
 import { pending } from "../../workspace/live-tree.ts";
-import { freeDependencies } from "../../workspace/ready/readiness.ts";
 import { type Work, workOf } from "../../workspace/work.ts";
-import { removeWorktree } from "../../workspace/worktree.ts";
 import { taskRequest } from "../plan.ts";
 import type { Task } from "../tasks/task.ts";
-import { OutOfQuota } from "./quotas.ts";
 import { type Shared, TaskRuns } from "./task-runs.ts";
+
+/** The failures that the user can put right without reading a log. */
+const NEEDS_REMEDY: FailureCode[] = ["denied", "unauthenticated", "git_failed", "not_installed"];
 
 /** Why some work goes back to its author, for a person, and the follow-up that takes it there. */
 interface SendBack {
@@ -42,56 +39,31 @@ export class TaskWorker {
     this.#runs = new TaskRuns(task, receipt, shared);
   }
 
-  /** Resolves once the task has come as far as it can, with the spent quota if that is why it goes no further. */
-  async carryOut(): Promise<OutOfQuota | undefined> {
+  /** Resolves once the task has come as far as it can. */
+  async carryOut(): Promise<void> {
     try {
       await this.#work();
-      return undefined;
     } catch (error) {
-      const { signal } = this.#shared.runs;
-      const isStopped =
-        signal.aborted &&
-        (error === signal.reason || problemOf(error).code === "cancelled" || (error as Error).name === "AbortError");
-      const hasBegun = this.#receipt.session !== null;
-      if (isStopped)
-        this.#update({ state: "waiting", reason: hasBegun ? messageOf(signal.reason) : "It was not started." });
-      else this.#update({ state: error instanceof OutOfQuota ? "waiting" : "failed", reason: messageOf(error) });
-      return error instanceof OutOfQuota ? error : undefined;
+      this.#update(this.#endedBy(error));
     } finally {
       this.#shared.tracker.say(this.#receipt, null);
       this.#runs.leave();
     }
   }
 
-  /** Deletes the worktrees of a task that is done, whose recorded work stays. Any other keeps all but its dependencies. */
-  async tidy(): Promise<void> {
-    const { state, runs } = this.#receipt;
-    const sessions = new Set(runs.flatMap((run) => readRun(run)?.draft.session ?? []));
-    try {
-      for (const session of [...sessions].filter((each) => existsSync(layout.worktree(each)))) {
-        // The user may have taken it up again.
-        if (!runsOf(session).every((run) => runs.includes(run) && hasEnded(run))) continue;
-        if (state === "landed" || state === "empty") await removeWorktree(session, this.#shared.plan.root);
-        else await freeDependencies(session);
-      }
-    } catch (error) {
-      this.#shared.tracker.warn(this.#receipt, `Its worktree was not tidied up: ${messageOf(error)}`);
-    }
+  /** A spent quota and the batch's own end are no fault of the task's. */
+  #endedBy(error: unknown): Pick<TaskReceipt, "state" | "reason"> {
+    const { signal } = this.#shared.runs;
+    const { code, message, remedy } = problemOf(error);
+    if (signal.aborted && (error === signal.reason || code === "cancelled"))
+      return { state: "waiting", reason: this.#receipt.session ? messageOf(signal.reason) : "It was not started." };
+    if (code === "quota") return { state: "waiting", reason: message };
+    return { state: "failed", reason: NEEDS_REMEDY.includes(code) ? `${message} ${remedy}` : message };
   }
 
   async #work(): Promise<void> {
-    for (let run = await this.#runs.begin(); ; ) {
-      const record = readRun(run.run);
-      const work = record && (await workOf(record));
-      const changes =
-        work && (run.outcome !== "completed" || this.#shared.plan.reviewers) ? await pending(run.session) : undefined;
-      this.#note(changes ?? run.changes, run.proof);
-      if (run.error) throw Failure.from(run.error);
-      const back =
-        work && changes?.length !== 0
-          ? ((await this.#review(run, work)) ?? (await this.#land(run, work)))
-          : this.#endEmpty(run);
-      if (!back) return;
+    let run = await this.#runs.begin();
+    for (let back = await this.#judge(run); back; back = await this.#judge(run)) {
       const { fix } = this.#shared.plan;
       if (this.#runs.fixesLeft === 0)
         throw new Error(`${back.why}${fix > 0 ? ` It had gone back to its author ${counted(fix, "time")}.` : ""}`);
@@ -99,6 +71,19 @@ export class TaskWorker {
       this.#shared.tracker.warn(this.#receipt, `It went back to its author. ${back.why}`);
       run = await this.#runs.followUp(back.request);
     }
+  }
+
+  /** Lands the work that a run has left, or says why that must go back. It throws if the run has failed. */
+  async #judge(run: Receipt): Promise<SendBack | undefined> {
+    const record = readRun(run.run);
+    const work = record && (await workOf(record));
+    // A follow-up's own changes are only a part of the work.
+    const isWhole = runsOf(run.session).length === 1 || !work;
+    const changes = isWhole ? run.changes : await pending(run.session);
+    this.#note(changes, run.proof);
+    if (run.error) throw Failure.from(run.error);
+    if (!work) return this.#endEmpty(run);
+    return (changes?.length === 0 ? undefined : await this.#review(run, work)) ?? this.#land(run, work);
   }
 
   async #review(run: Receipt, { record }: Work): Promise<SendBack | undefined> {
@@ -130,8 +115,11 @@ export class TaskWorker {
         tracker.save();
       },
     });
-    if (!("setback" in result))
-      return result.commit ? void this.#update({ state: "landed", commit: result.commit }) : this.#endEmpty(run);
+    if (!("setback" in result)) {
+      if (!result.commit) return this.#endEmpty(run);
+      this.#update({ state: "landed", commit: result.commit });
+      return undefined;
+    }
     const { setback } = result;
     this.#note(await pending(run.session), setback.kind === "proof" ? setback.proof : null);
     return {

@@ -37,7 +37,7 @@ export interface Standalone {
   subject(repository: Repository, objects: string): Promise<Subject>;
   /** Default: those of the user's tree as it is now. */
   ignored?: { from: string; paths: string[] } | undefined;
-  /** Where it keeps its copies, for a caller that will `clearProofs` there after a kill. */
+  /** Where it keeps its copies, for a caller that will `clearProofs` there after a kill, and so needs no janitor. */
   folder?: string | undefined;
   deadline: number;
   signal?: AbortSignal | undefined;
@@ -79,7 +79,7 @@ export function testAlone(given: Standalone): Promise<Suite> {
   });
 }
 
-/** Ends and deletes what proofs in `folder` left, if even their janitors were killed. */
+/** Ends and deletes what proofs in `folder` left when their process was killed. */
 export async function clearProofs(folder: string, scope: string): Promise<void> {
   for (const id of listFolder(folder)) {
     await platform.tree(markerOf(id), undefined).end(0);
@@ -103,7 +103,7 @@ async function withConditions<T>(
   const start = async (stop: AbortSignal): Promise<T> => {
     const charge: Charge = { owner: platform.identify(process.pid), marker, folder, scope };
     const [, { policy, env }, subject, included] = await Promise.all([
-      startDetached("janitor", [JSON.stringify(charge)]),
+      given.folder === undefined && startDetached("janitor", [JSON.stringify(charge)]),
       sandboxForCopies(scope, permissions, agentEnvironment(process.env)),
       given.subject(repository, join(folder, "objects")),
       includedPaths(scope),
