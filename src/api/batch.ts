@@ -16,7 +16,7 @@ import { startDetached } from "../system/detached.ts";
 import { remove, replace } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { absolute } from "../system/paths.ts";
-import { commitAt, moveBranch, refOf } from "../workspace/branch.ts";
+import { moveBranch } from "../workspace/branch.ts";
 import { batchHandle } from "./batches.ts";
 import type { Bounds } from "./delegation/bounds.ts";
 import { flag, validOptions } from "./options.ts";
@@ -66,8 +66,8 @@ export async function launchBatch(
       ...(await planBatch(request, project, { grant: bounds })),
       roots: bounds?.autonomous === false ? bounds.roots : undefined,
     };
-    const { id, root, branch, base } = plan;
-    if (!(await commitAt(root, refOf(branch)))) await moveBranch({ root }, branch, undefined, base);
+    const { id, root, branch, move } = plan;
+    if (move) await moveBranch({ root }, branch, move.from, move.to);
     const receipt = await firstReceipt(plan);
     // The last one may be on its way out. Until the new one is there, this process vouches for the batch.
     while (await supervisorOf(id)) await sleep(20);

@@ -11,6 +11,8 @@ import { promptOf, type Task } from "./tasks/task.ts";
 export interface Plan
   extends Pick<BatchReceipt, "version" | "branch" | "base" | "root" | "file" | "deadline" | "startedAt" | "warnings"> {
   id: string;
+  /** How the branch is made, or brought forward, before the batch starts. */
+  move?: { from?: string; to: string };
   preamble: string;
   tasks: Task[];
   /** With absolute paths, and with `agent` as an id. */

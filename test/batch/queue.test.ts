@@ -144,6 +144,22 @@ test("the branch does not move while it is checked out, and a commit of the user
   });
 });
 
+test("a batch whose tests cannot run starts no agent, and resumes from the commit that mends that", async () => {
+  const lab = await batchLab();
+  lab.write(".errand.json", { setup: "test -e mended", test: "true" });
+  lab.sh("errand trust --yes");
+  lab.tasks({ a: "do: touch a" });
+  expect(await lab.batch()).toMatchObject({ code: 6, outcome: "failed", error: { code: "setup_failed" } });
+  expect(lab.turns()).toEqual([]);
+
+  lab.sh("touch mended; git add mended; git commit -qm mended");
+  expect((await lab.batch()).code).toBe(0);
+  lab.sh("git merge -q errand/tasks; git commit -q --allow-empty -m later");
+  lab.tasks({ a: "do: touch a", b: "do: touch b" });
+  expect((await lab.batch()).code).toBe(0);
+  expect(lab.sh("git log -4 --format=%s errand/tasks")).toBe("b\nlater\na\nmended\n");
+});
+
 test("an agent that takes the branch or leaves a commit behind holds nothing up, and loses nothing", async () => {
   const lab = await batchLab();
   lab.tasks({

@@ -45,7 +45,11 @@ test("sections, settings and code blocks are read as people write them, however 
     { id: "écrire-le-lexer", after: ["add-the-parser-at-last"], test: "true && true" },
     { id: "last", after: ["écrire-le-lexer"], agent: "agy" },
   ]);
-  for (const saved of [`\ufeff${SECTIONS.replaceAll("\n", "\r\n")}`, SECTIONS.replaceAll("\n", "  \n").trimEnd()])
+  for (const saved of [
+    `\ufeff${SECTIONS.replaceAll("\n", "\r\n")}`,
+    SECTIONS.replaceAll("\n", "  \n").trimEnd(),
+    SECTIONS.replace("## Last", "##Last").replaceAll("## ", "##\u00a0"),
+  ])
     expect((await read(saved)).tasks).toEqual(clean.tasks);
   expect((await read(SECTIONS, "My list (2).md")).branch).toBe("errand/My-list-2");
   expect(lab.sh("git branch --format='%(refname)'")).toBe("refs/heads/main\n");
@@ -83,6 +87,7 @@ test("a mistake is refused by its line, before anything runs", async () => {
     ["## a\nTest: make sure that it works.\n", /line 2: .*reads like a sentence/],
     ["## a\ntest: no-such-program\n", /line 2: .*no program no-such-program/],
     ["## 🎉\n", /line 1: .*no word in its title/],
+    ["## a\n```\n## b\n", /line 2: this code block is never closed/],
     ["Only prose.\n", /has no tasks/],
     [Buffer.from("\ufeff## a\n", "utf16le"), /not UTF-8/],
     [many(1001), /line 2001: a batch takes 1,000 tasks/],

@@ -23,7 +23,7 @@ export async function placeBranch(
   request: BatchRequest,
   repository: Repository,
   grant: Grant | undefined,
-): Promise<Pick<Plan, "id" | "branch" | "base" | "warnings">> {
+): Promise<Pick<Plan, "id" | "branch" | "base" | "move" | "warnings">> {
   const { root } = repository;
   const branch = branchOf(request);
   await checkBranchName(root, branch);
@@ -35,17 +35,36 @@ export async function placeBranch(
   const base = await commitAt(root, request.base ?? "HEAD");
   if (!base) throw usage(`There is no commit "${request.base}".`, "Give --base a branch, a tag or a commit.");
   const tip = await commitAt(root, refOf(branch));
-  if (!tip) return { id: unusedBatchId(), branch, base, warnings: await uncommitted(repository, request.file) };
+  if (!tip)
+    return {
+      id: unusedBatchId(),
+      branch,
+      base,
+      move: { to: base },
+      warnings: await uncommitted(repository, request.file),
+    };
 
-  if (request.base && !(await isAncestor(root, base, tip)))
+  const earlier = readPlan(batchOfBranch(root, branch) ?? "-");
+  if (earlier?.file && !request.branch && existsSync(earlier.file) && earlier.file !== request.file)
+    throw usage(`The branch ${branch} is that of ${earlier.file}.`, "Give this file its own, with --branch.");
+  // Nothing has landed, or the user has merged it all. They have probably committed what the batch was missing.
+  if (earlier && (await isAncestor(root, tip, base))) {
+    const warnings = await uncommitted(repository, request.file);
+    return {
+      id: earlier.id,
+      branch,
+      base: tip === earlier.base ? base : earlier.base,
+      move: { from: tip, to: base },
+      warnings,
+    };
+  }
+  const hasBase = await isAncestor(root, base, tip);
+  if (request.base && !hasBase)
     throw usage(
       `The branch ${branch} exists already, and does not have ${request.base}.`,
       "Give another --branch, or delete that one.",
     );
-  const earlier = readPlan(batchOfBranch(root, branch) ?? "-");
-  if (earlier?.file && !request.branch && existsSync(earlier.file) && earlier.file !== request.file)
-    throw usage(`The branch ${branch} is that of ${earlier.file}.`, "Give this file its own, with --branch.");
-  const warnings = (await isAncestor(root, base, tip))
+  const warnings = hasBase
     ? []
     : [`The branch ${branch} exists already and lacks your newer commits, so the tasks do too.`];
   if (earlier) return { id: earlier.id, branch, base: earlier.base, warnings };

@@ -29,10 +29,7 @@ export async function proposalFor(root: string): Promise<{ content: string; stac
   };
   const entries = Object.entries(file)
     .filter(([, value]) => value !== undefined)
-    .map(
-      ([key, value]) =>
-        `  // ${COMMENTS[key as keyof ProjectFile]}\n  "${key}": ${JSON.stringify(value, null, 1).replace(/\n */g, " ")}`,
-    );
+    .map(([key, value]) => `  // ${COMMENTS[key as keyof ProjectFile]}\n${entryOf(key, value)}`);
   return {
     content: `{\n${entries.join(",\n")}\n}\n`,
     stacks: stacks.map(({ name }) => name),
@@ -43,4 +40,12 @@ export async function proposalFor(root: string): Promise<{ content: string; stac
         : []),
     ],
   };
+}
+
+/** As Prettier would write it, since a project's test may check the format of all its files. */
+function entryOf(key: string, value: unknown): string {
+  const inline = Array.isArray(value) && `  "${key}": [${value.map((item) => JSON.stringify(item)).join(", ")}]`;
+  return inline && inline.length <= 80
+    ? inline
+    : `  "${key}": ${JSON.stringify(value, null, 2).replaceAll("\n", "\n  ")}`;
 }
