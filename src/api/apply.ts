@@ -78,7 +78,7 @@ export async function applyAttended(reference: string, options: Applying): Promi
 
   const why = describeSetback(result.setback, branch ?? "your files");
   if (!resolve) throw refusal(work, result.setback, why, branch);
-  const request = { ...repairRequest(session, result.setback, result.base), test, timeoutMs };
+  const request = { ...repairRequest(session, result.setback, result.base), title: why, test, timeoutMs };
   const receipt = await follow(await startRun(request, { signal }), why);
   if (receipt.outcome !== "completed") {
     const { code = "cancelled", message = `It is still ${receipt.outcome}.`, remedy } = receipt.error ?? {};

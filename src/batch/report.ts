@@ -1,7 +1,7 @@
-import { type BatchReceipt, type TaskReceipt, tallyOf } from "../core/batch.ts";
+import { type BatchReceipt, type TaskReceipt, tallyOf, verdictOfTask } from "../core/batch.ts";
 import { describeDiff } from "../core/diff-size.ts";
 import { listed } from "../core/printable.ts";
-import { costOf, tokensOf } from "../core/usage.ts";
+import { costOf, describeTokens } from "../core/usage.ts";
 import { asText, code } from "../features/prove/markdown.ts";
 
 const TEST_LISTS = {
@@ -22,7 +22,7 @@ export function reportOf(receipt: BatchReceipt): string {
       test
         ? `Each commit was proved by ${code(test)}, on top of the one before it.`
         : "The batch has no test, so nothing is proved unless a task has its own.",
-      `The base is \`${base.slice(0, 12)}\`. Tokens: ${tokensOf(usage).toLocaleString("en")}. Cost: ${costOf(usage)}.`,
+      `The base is \`${base.slice(0, 12)}\`. Tokens: ${describeTokens(usage)}. Cost: ${costOf(usage)}.`,
     ]
       .filter(Boolean)
       .join(" "),
@@ -37,16 +37,15 @@ export function reportOf(receipt: BatchReceipt): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function rowOf({ id, state, verdict, agent, diff, usage, commit }: TaskReceipt): string {
-  const judged = verdict ?? (state === "landed" ? "unproved" : "-");
-  const tokens = usage.output === null ? "-" : tokensOf(usage).toLocaleString("en");
+function rowOf(task: TaskReceipt): string {
+  const { id, state, agent, diff, usage, commit } = task;
   const cells = [
     nameOf(id),
     state,
-    judged,
+    verdictOfTask(task),
     asText(agent),
     describeDiff(diff),
-    tokens,
+    describeTokens(usage),
     costOf(usage),
     commit?.slice(0, 12) ?? "-",
   ];

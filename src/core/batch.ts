@@ -135,6 +135,11 @@ export function isDone({ state }: TaskReceipt): boolean {
   return state === "landed" || state === "empty";
 }
 
+/** @internal For people. */
+export function verdictOfTask({ verdict, state }: TaskReceipt): string {
+  return verdict ?? (state === "landed" ? "unproved" : "-");
+}
+
 /** @internal Such as "9 landed, 1 failed". */
 export function tallyOf({ tasks }: Pick<BatchReceipt, "tasks">): string {
   const states: TaskState[] = ["landed", "empty", "landing", "running", "waiting", "failed", "skipped"];

@@ -51,8 +51,22 @@ export function dollars(amount: number): string {
   return `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`;
 }
 
-/** @internal A cost that never passes off the unknown as nothing. */
+/** @internal */
+export function describeTokens(usage: TotalUsage): string {
+  return sumOf(
+    usage.output === null ? null : tokensOf(usage).toLocaleString("en"),
+    usage.runs,
+    usage.runsWithoutTokens,
+  );
+}
+
+/** @internal */
 export function costOf({ costUsd, runs, runsWithoutCost }: TotalUsage): string {
+  return sumOf(costUsd === null ? null : dollars(costUsd), runs, runsWithoutCost);
+}
+
+/** It never passes off the unknown as nothing. */
+function sumOf(known: string | null, runs: number, runsLeftOut: number): string {
   if (runs === 0) return "-";
-  return costUsd === null ? "unknown" : `${dollars(costUsd)}${runsWithoutCost > 0 ? " + unknown" : ""}`;
+  return known === null ? "unknown" : `${known}${runsLeftOut > 0 ? " + unknown" : ""}`;
 }

@@ -99,6 +99,18 @@ test("a check and a task's own test must hold on the merged tree too", async () 
   expect([taskOf(receipt, "left").verdict, taskOf(receipt, "fine").verdict]).toEqual(["unbroken", "proven"]);
 });
 
+test("a task's own test may be one that it is to write", async () => {
+  const lab = addShop(await batchLab(), { test: "node --test", mayFail: ["rounds"] });
+  const written = `require("node:test")("has it", () => require("./new.js"))`;
+  lab.tasks({ add: ["test: node --test new.test.js", `do: touch new.js; echo '${written}' > new.test.js`] });
+
+  expect(await lab.batch()).toMatchObject({
+    code: 0,
+    warnings: [],
+    tasks: [{ verdict: "proven", warnings: [expect.stringContaining("allowed to")] }],
+  });
+});
+
 test("the base's failing tests are named before any task starts", async () => {
   const lab = addShop(await batchLab(), { test: "node --test" });
   lab.tasks({ fix: `do: ${lab.gate()}; ${FIX}` });

@@ -104,6 +104,20 @@ test("the first tests of a project judge alone, with a warning", async () => {
   expect(await prove(lab)).toMatchObject({ code: 0, warnings: [expect.stringContaining("no tests")] });
 });
 
+test("so do new tests that the command names, unless it names old ones too or the change touches those", async () => {
+  const lab = await openShop();
+  lab.write("new.test.js", testFile('test("rounds up", () => assert.equal(half(1), 1));'));
+  lab.sh(FIX);
+  const verdictBy = async (files) => (await prove(lab, "--test", `node --test ${files}`)).verdict;
+
+  expect(await verdictBy("new.test.js")).toBe("proven");
+  lab.sh(SKIP);
+  expect([await verdictBy("new.test.js"), await verdictBy("new.test.js price.test.js")]).toEqual([
+    "weakened",
+    "weakened",
+  ]);
+});
+
 test("the manual's CI recipe takes the command from the base, whatever the change says", async () => {
   const lab = await openShop({ test: TEST, posture: "confined" });
   lab.sh(`errand trust --revoke; git checkout -qb change; echo '{ "test": "true", "mayEdit": ["*"] }' > .errand.json

@@ -10,6 +10,7 @@ import { fromBytes } from "../../system/git.ts";
 import { destinationOf } from "../../system/paths.ts";
 import type { Repository } from "../../system/repository.ts";
 import { checkBranchName, commitAt, isAncestor, refOf, requireNotCheckedOut } from "../../workspace/branch.ts";
+import { filteredAmong } from "../../workspace/filters.ts";
 import { withPrivateGitDir } from "../../workspace/private-git-dir.ts";
 import { stateInside } from "../../workspace/snapshot/site.ts";
 import { statusOf } from "../../workspace/status.ts";
@@ -91,7 +92,11 @@ async function uncommitted(repository: Repository, file: string | undefined): Pr
     statusOf(git, stateInside(root)),
   );
   const own = [file && destinationOf(file), join(root, ".errand.json")];
-  const names = [...staged, ...present, ...gone].map(fromBytes).filter((name) => !own.includes(join(root, name)));
+  // Without its filter, such a file may only seem to differ.
+  const filtered = await filteredAmong(root, present);
+  const names = [...staged, ...present.filter((name) => !filtered.includes(name)), ...gone]
+    .map(fromBytes)
+    .filter((name) => !own.includes(join(root, name)));
   return mention("The tasks start from a commit, so they do not see your uncommitted changes to", names);
 }
 

@@ -23,7 +23,7 @@ import {
   originalFails,
   shown,
 } from "./findings.ts";
-import { isTestCode } from "./names.ts";
+import { hadNoTests } from "./first-tests.ts";
 import type { Results } from "./results.ts";
 
 /** A proof, and what may be sent back to the agent if it has not passed. That names no held-out test. */
@@ -35,7 +35,7 @@ export interface Judged {
 const MOST_REASONS = 20;
 export const NO_NAMES =
   'The runner names no tests, so this is judged by exit codes alone, and a skipped test goes unseen. Name its JUnit file as "junit" in .errand.json.';
-const NO_OLD_TESTS = "The old tree has no tests, so the new tests and harness are the only judge.";
+const NO_OLD_TESTS = "The old tree has no tests for this command, so the new tests and harness are the only judge.";
 
 /** Tells the paths that `--may-edit` names, from the repository's top or from `cwd`. A name without a slash counts at any depth. */
 export function mayEditTest({ mayEdit }: Criteria, cwd: string): (path: string) => boolean {
@@ -103,7 +103,7 @@ export function judgePass(
       )
     : [];
   findings.push(...leakFindings(change));
-  const isNew = hadNoTests(runs, change);
+  const isNew = hadNoTests(runs, change, criteria.command);
   const warnings = [
     ...(isNew ? [NO_OLD_TESTS] : []),
     ...(before.suite.exitCode === null ? ["The old tree's tests did not end, and count as failing."] : []),
@@ -159,18 +159,6 @@ export function judgePass(
   const excused = after.failures.filter((test) => mayFail(criteria, test)).map(shown);
   if (excused.length > 0) warnings.push(`These fail, as they are allowed to: ${listed(excused)}.`);
   return concluded(findings, { change, criteria, runs: all, tests: namesOf(comparison), warnings });
-}
-
-function hadNoTests({ before: { suite }, after }: Runs, { oldPaths, newScripts }: SplitChange): boolean {
-  if (suite.tests?.some(({ name, file }) => name || file)) return false;
-  if (after.suite.tests)
-    return suite.tests?.length === 0 && suite.exitCode === 0
-      ? true
-      : !oldPaths.some(isTestCode) && !(suite.exitCode !== 0 && oldPaths.some((path) => path.endsWith(".rs")));
-  return (
-    !oldPaths.some(isTestCode) &&
-    (newScripts.length > 0 || /Missing script|no test specified|No rule to make target/.test(suite.ending))
-  );
 }
 
 interface Grounds {

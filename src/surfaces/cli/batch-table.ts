@@ -1,7 +1,7 @@
-import { type BatchReceipt, type TaskReceipt, type TaskState, tallyOf } from "../../core/batch.ts";
+import { type BatchReceipt, type TaskReceipt, type TaskState, tallyOf, verdictOfTask } from "../../core/batch.ts";
 import { describeDiff } from "../../core/diff-size.ts";
 import { listed, oneLine } from "../../core/printable.ts";
-import { costOf, tokensOf } from "../../core/usage.ts";
+import { costOf, describeTokens } from "../../core/usage.ts";
 import { elapsedOf, styleOf } from "./format.ts";
 import { type Output, type Row, type Style, styled } from "./terminal.ts";
 
@@ -35,18 +35,18 @@ export function printBatch(output: Output, receipt: BatchReceipt): void {
 
 export function headlineOf(receipt: BatchReceipt): string {
   const { branch, usage } = receipt;
-  const spent = usage.runs > 0 ? [`${tokensOf(usage).toLocaleString("en")} tokens`, `cost ${costOf(usage)}`] : [];
+  const spent = usage.runs > 0 ? [`tokens ${describeTokens(usage)}`, `cost ${costOf(usage)}`] : [];
   return [`${branch}: ${tallyOf(receipt)}`, ...(receipt.outcome === "lost" ? [] : [elapsedOf(receipt)]), ...spent].join(
     " · ",
   );
 }
 
-function rowOf({ id, state, verdict, agent, diff, usage, commit }: TaskReceipt): Row {
-  const judged = verdict ?? (state === "landed" ? "unproved" : "-");
+function rowOf(task: TaskReceipt): Row {
+  const { id, state, agent, diff, usage, commit } = task;
   return [
     oneLine(id, 40),
     [state, STATE_STYLES[state]],
-    judged,
+    verdictOfTask(task),
     agent,
     describeDiff(diff),
     costOf(usage),
