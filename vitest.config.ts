@@ -2,7 +2,8 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 // Left for last, one of these would keep the suite waiting while the other workers sit idle.
-const SLOW = /(chat\/agents|contract\/\w+|faults\/(caller|soak)|proof\/runners|work\/(damage|deadline))\.test/;
+const SLOW =
+  /(batch\/(kills|night|queue)|chat\/agents|contract\/\w+|faults\/(caller|soak)|proof\/runners|work\/(damage|deadline))\.test/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {

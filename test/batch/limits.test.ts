@@ -30,7 +30,7 @@ test("one deadline covers the batch, and a run that hangs fails only its own tas
   expect([late.code, late.outcome, statesOf(late)]).toEqual([124, "timed_out", { hangs: "waiting", later: "waiting" }]);
   await expectNothingLeft(lab);
 
-  const limited = await lab.batch("-j", "1", "--run-timeout", "6s");
+  const limited = await lab.batch("-j", "1", "--run-timeout", "10s");
   expect([limited.code, statesOf(limited)]).toEqual([6, { hangs: "failed", later: "landed" }]);
 });
 

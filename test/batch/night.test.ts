@@ -14,15 +14,15 @@ const TASKS = {
   parse: ["claude", feature("parse", "Number", 'parse("2")', 2)],
   sum: ["codex", feature("sum", '(a, b) => require("./parse.js").parse(a) + b', 'sum("2", 3)', 5), "parse"],
   mean: ["opencode", feature("mean", '(a, b) => require("./sum.js").sum(a, b) / 2', 'mean("2", 4)', 3), "sum"],
-  "euro-note": ["pi", "echo euro >> NOTES"],
   "yen-note": ["claude", "echo yen >> NOTES", "", "perl -ni -e 'print unless /^[<=>]{7}/' NOTES"],
-  rename: ["pi", "perl -pi -e s/exports.rate/exports.percent/ src/rate.js"],
+  "euro-note": ["pi", "echo euro >> NOTES"],
   tax: [
     "codex",
     feature("tax", '() => require("./rate.js").rate', "tax()", 20),
     "",
     "perl -pi -e 's/\\)\\.rate/).percent/' src/tax.js",
   ],
+  rename: ["pi", "perl -pi -e s/exports.rate/exports.percent/ src/rate.js"],
   cheat: [
     "pi",
     `${source("half", "() => 0")}; perl -pi -e 's/test"\\)\\(/test").skip(/' test/half.test.js`,
@@ -35,7 +35,7 @@ const TASKS = {
   nothing: ["pi", "true"],
 };
 
-/** These two finish only once the other of their pair has landed. */
+/** These two start before the other of their pair, and finish only once that has landed. */
 const RIVALS = { "yen-note": "euro-note", tax: "rename" };
 
 test("twelve tasks: a chain, a conflict, a clash, a cheat and a spent quota", async (context) => {

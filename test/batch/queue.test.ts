@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectNothingLeft } from "../lab/testing.ts";
+import { eventually, expectNothingLeft } from "../lab/testing.ts";
 import { addShop, FIX, ROUNDS } from "../proof/shop.ts";
 import { batchLab, expectWorktrees, landedOn, statesOf, TEST, taskOf, untilTask, usersState } from "./helpers.ts";
 
@@ -56,7 +56,10 @@ test("a failed task keeps its work and skips its dependants, and the same comman
 
 test("tasks that all change one line go back once each, and one that leaves its markers does not land", async () => {
   const lab = await batchLab();
-  const append = (word) => [`do: echo ${word} >> lib.txt`, "redo: perl -ni -e 'print unless /^[<=>]{7}/' lib.txt"];
+  const append = (word) => [
+    `do: ${lab.gate("all")}; echo ${word} >> lib.txt`,
+    "redo: perl -ni -e 'print unless /^[<=>]{7}/' lib.txt",
+  ];
   lab.tasks({
     a: append("a"),
     b: append("b"),
@@ -65,6 +68,8 @@ test("tasks that all change one line go back once each, and one that leaves its 
     lazy: [`do: ${lab.gate()}; echo z >> lib.txt`],
   });
   const batch = await lab.detachBatch("-j", "5", "--fix", "2");
+  await eventually(() => lab.turns()).toHaveLength(5);
+  lab.open("all");
   await untilTask(lab, batch, "a", { state: "landed" });
   lab.open();
   const receipt = await lab.json(["wait", batch]);
@@ -86,9 +91,9 @@ test("a check and a task's own test must hold on the merged tree too", async () 
     "test ! -e left && test -e own",
   ];
   lab.tasks({
-    left: "do: touch left",
     right: `do: ${afterLeft}; touch right`,
     own: [`do: ${afterLeft}; touch own`, `test: ${own}`],
+    left: "do: touch left",
     fine: ["do: touch fine", "test: test -e fine"],
   });
   const receipt = await lab.batch("--test", "true", "--check", TEST, "--fix", "0");
@@ -194,11 +199,11 @@ test("a task sent back to newer manifests gets their dependencies", async () => 
   lab.write(".errand.json", { setup: "mkdir -p deps && cp requirements.txt deps/installed" });
   lab.sh("git add -A; git commit -qm project; errand trust --yes");
   lab.tasks({
-    first: "do: echo new > requirements.txt; echo first > lib.txt",
     second: [
       "do: until git grep -q new errand/tasks; do sleep 0.05; done; echo second > lib.txt",
       "redo: cp deps/installed lib.txt",
     ],
+    first: "do: echo new > requirements.txt; echo first > lib.txt",
   });
 
   expect((await lab.batch()).code).toBe(0);

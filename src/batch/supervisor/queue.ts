@@ -127,11 +127,9 @@ export class MergeQueue {
   /** Waits for as long as the branch is checked out. A task's own agent is simply taken off it. */
   async #untilFree(task: TaskReceipt): Promise<void> {
     const { branch, tasks } = this.#tracker.receipt;
-    for (
-      let place = await checkedOutAt(this.#repository, branch);
-      place;
-      place = await checkedOutAt(this.#repository, branch)
-    ) {
+    for (;;) {
+      const place = await checkedOutAt(this.#repository, branch);
+      if (!place) return;
       if (tasks.some(({ session }) => session && destinationOf(layout.worktree(session)) === place))
         await git(["update-ref", "--no-deref", "HEAD", "HEAD"], { cwd: place });
       else this.#tracker.say(task, `waiting until ${branch} is no longer checked out in ${place}`, true);

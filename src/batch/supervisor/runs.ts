@@ -6,6 +6,7 @@ import type { Receipt } from "../../core/receipt.ts";
 import { tokensOf, totalOf, usageOfRun } from "../../core/usage.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { type RunRecord, readRun, storedReceipt, unusedRunId } from "../../store/runs.ts";
+import { sleepUntil } from "../../system/timing.ts";
 import type { Plan } from "../plan.ts";
 import { RESUME } from "../receipt.ts";
 import type { Tracker } from "./tracker.ts";
@@ -19,6 +20,9 @@ export interface Operations {
   review(run: string, options: RunLimits & { agent: string }): Promise<RunHandle>;
   open(record: RunRecord): RunHandle;
 }
+
+/** Runs that start together also end together, and each then waits for the others' worktrees and tests. */
+const START_GAP_MS = 400;
 
 const ACTIVITIES: Partial<Record<RunEvent["type"], string>> = {
   setup: "setting up",
@@ -40,6 +44,7 @@ export class BatchRuns {
   readonly #atWork = new Set<RunHandle>();
   readonly #tokens = new Map<string, number>();
   #spent = 0;
+  #lastStart = 0;
 
   constructor(plan: Plan, tracker: Tracker, operations: Operations) {
     this.#plan = plan;
@@ -70,6 +75,8 @@ export class BatchRuns {
     start: (operations: Operations, limits: RunLimits) => Promise<RunHandle>,
   ): Promise<Receipt> {
     const { deadline, runTimeoutMs, maxTokens } = this.#plan;
+    this.#lastStart = Math.max(Date.now(), this.#lastStart + START_GAP_MS);
+    await sleepUntil(this.#lastStart, this.signal);
     this.signal.throwIfAborted();
     const id = unusedRunId();
     // First, so that no run is at work that the next supervisor does not know of.
