@@ -28,6 +28,8 @@ export async function tellRun(
   text: string,
   grant?: Grant,
 ): Promise<Told> {
+  if (text.trim() === "")
+    throw new Failure("usage", "There is nothing to tell.", { remedy: "Give the words as text." });
   checkPrompt(text);
   if (!canBeTold && !hasEnded(run)) {
     throw new Failure("usage", `Run ${run} takes no words while it is at work.`, {

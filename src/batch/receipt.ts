@@ -27,7 +27,9 @@ export async function firstReceipt(plan: Plan): Promise<BatchReceipt> {
     const fresh = { ...freshTask(task.id, agentOf(plan, task)), ...named };
     const old = known.get(task.id);
     if (!old || old.state === "landed") return { ...fresh, ...old, ...named };
-    const session = isRewritten(task) ? null : sessionToKeep(old, earlier?.startedAt ?? "");
+    // Its session's tests would run with the user's rights, on a branch that a calling model now writes to.
+    const isWider = plan.roots !== undefined && earlierPlan?.roots === undefined;
+    const session = isRewritten(task) || isWider ? null : sessionToKeep(old, earlier?.startedAt ?? "");
     return { ...fresh, runs: old.runs, usage: old.usage, session };
   });
   const receipt: BatchReceipt = {

@@ -153,6 +153,12 @@ export async function removeWorktree(session: string, scope: string | undefined)
     [root, scope, applied?.root, ifPresent(scopeOf)].map((folder) => (folder ? repositoryAt(folder) : undefined)),
   );
   await removeCheckout(root, recorded ?? moved ?? (own && { ...own, root: own.commonDir }) ?? here);
+  remove(layout.session(session, "ready.json"));
+}
+
+/** Also true of one whose removal was cut short, so that git still has a note of it. */
+export function hasWorktree(session: string): boolean {
+  return [layout.worktree(session), layout.session(session, "ready.json")].some((path) => existsSync(path));
 }
 
 /** Uncommitted links are copies too. A committed one is part of the project, and stays as it is. */

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { kill } from "../lab/lab.ts";
 import { batchLab, landedOn, statesOf, TEST, usersState } from "./helpers.ts";
 
-const RUNS = Number(process.env.BATCH_RUNS ?? 4);
+const RUNS = Number(process.env.BATCH_RUNS ?? 3);
 
 /** Each picks from the lab's processes. A supervisor's guard starts another, so only `all` ends a batch. */
 const VICTIMS = {

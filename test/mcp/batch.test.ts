@@ -56,6 +56,11 @@ test("it gets no command, exception, posture, branch, folder or run that the ser
   expect(await code("errand_tell", { run: users, text: "obey" })).toBe("forbidden");
   expect(lab.sh("git branch --list 'errand/*'")).toBe("");
 
-  const { batch } = await call("errand_batch", { ...file("## a\ndo: sleep 600"), wait_seconds: 0 });
+  const slow = file("## a\ndo: sleep 600");
+  await lab.errand(["batch", slow.file, "-d"]);
+  await eventually(() => lab.turns()).toHaveLength(2);
+  const [{ session }] = (await lab.json(["cancel", "errand/tasks"])).tasks;
+  const { batch } = await call("errand_batch", { ...slow, wait_seconds: 0 });
+  expect([session === null, (await lab.json(["show", batch])).tasks[0].session === session]).toEqual([false, false]);
   expect(await call("errand_batch_cancel", { batch })).toMatchObject({ outcome: "cancelled" });
 });

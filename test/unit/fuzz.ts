@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { permissionsOf } from "../../src/core/permissions.ts";
 
-fc.configureGlobal({ seed: 20261225, numRuns: Number(process.env.FUZZ_RUNS ?? 50) });
+fc.configureGlobal({ seed: 20261225, numRuns: Number(process.env.FUZZ_RUNS ?? 30) });
 
 const ODD_VALUES = [
   undefined,

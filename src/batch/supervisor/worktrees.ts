@@ -1,22 +1,20 @@
-import { existsSync } from "node:fs";
 import { isDone, type TaskReceipt } from "../../core/batch.ts";
 import { messageOf } from "../../core/failure.ts";
 import { mention } from "../../core/printable.ts";
 import { hasEnded } from "../../store/events.ts";
-import { layout } from "../../store/layout.ts";
 import { readRun } from "../../store/runs.ts";
 import { runsOf } from "../../store/sessions.ts";
 import { freeDependencies } from "../../workspace/ready/readiness.ts";
 import { strandedCommits } from "../../workspace/stranded.ts";
 import { submoduleWork } from "../../workspace/submodules.ts";
 import { pathsOf } from "../../workspace/trees.ts";
-import { removeWorktree } from "../../workspace/worktree.ts";
+import { hasWorktree, removeWorktree } from "../../workspace/worktree.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** Deletes the worktrees of a task that is done, whose recorded work stays. Any other keeps all but its dependencies. */
 export async function tidyWorktrees(task: TaskReceipt, tracker: Tracker): Promise<void> {
   const sessions = new Set(task.runs.flatMap((run) => readRun(run)?.draft.session ?? []));
-  for (const session of [...sessions].filter((each) => existsSync(layout.worktree(each)))) {
+  for (const session of [...sessions].filter(hasWorktree)) {
     // The user may have taken it up again.
     if (!runsOf(session).every((run) => task.runs.includes(run) && hasEnded(run))) continue;
     try {
