@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { api, gatewayIn, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
-import { eventually, needsGateway, newLab } from "../lab/testing.ts";
+import { eventually, needsGateway, newLab, postgresGateway } from "../lab/testing.ts";
 
 /** Starts an ask, and returns its run's id without waiting for it. */
 async function begin(url, token, body) {
@@ -17,10 +17,9 @@ async function begin(url, token, body) {
 }
 
 test("one user cannot read, continue or cancel another's run, or ask an agent that is not theirs", async (context) => {
-  needsGateway(context);
   const lab = await newLab({ agents: ["claude"] });
-  const gateway = gatewayIn(lab);
-  const { url } = await gateway.serve();
+  const gateway = await postgresGateway(context, lab);
+  const { url } = await gateway.serve(["--concurrency", "4"]);
   const [one, two] = [await gateway.addUser("one@example.com"), await gateway.addUser("two@example.com", "--operator")];
   await gateway.addAgent("docs");
   await gateway.addAgent("legal", { args: ["--user", "one@example.com"] });
@@ -90,9 +89,8 @@ test("wrong asks, rates, sizes and budgets get their statuses, and a dollar budg
 });
 
 test("a queued run gets no more than was reserved, and nothing once its user is disabled", async (context) => {
-  needsGateway(context);
   const lab = await newLab({ agents: ["claude"] });
-  const gateway = gatewayIn(lab);
+  const gateway = await postgresGateway(context, lab);
   const idle = await gateway.serve(["--concurrency", "0", "--runs-per-user", "1"]);
   const tokens = [await gateway.addUser("one@example.com"), await gateway.addUser("two@example.com")];
   await gateway.addAgent("docs", { args: ["--max-tokens", "3000"] });
@@ -104,7 +102,7 @@ test("a queued run gets no more than was reserved, and nothing once its user is 
   await expect(gateway.operate(["agent", "set", "docs", "--base-url", "none"])).rejects.toThrow("needs the key again");
   await idle.stop();
 
-  const server = await gateway.serve();
+  const server = await gateway.serve(["--concurrency", "4"]);
   const outcomes = () =>
     Object.fromEntries(server.log().flatMap(({ msg, run, outcome }) => (msg === "run ended" ? [[run, outcome]] : [])));
   await eventually(outcomes).toEqual({ [kept]: "completed", [stopped]: "not_run" });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { OIDC_SECRET, openPage, send, sharedGateway, signIn, startProvider, visitor } from "../lab/browser.ts";
-import { freePort, gatewayIn, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
-import { eventually, newLab } from "../lab/testing.ts";
+import { freePort, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
+import { eventually, newLab, postgresGateway } from "../lab/testing.ts";
 
 const team = sharedGateway(async ({ gateway }) => {
   const { url, output } = await gateway.serve();
@@ -100,7 +100,8 @@ test("OIDC lets in only those whom the operator added, until sign-up is opened",
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const [page, provider] = [await openPage(context, url), await startProvider(url)];
-  const gateway = gatewayIn(await newLab({ agents: [] }), { ERRAND_GATEWAY_OIDC_SECRET: OIDC_SECRET });
+  const lab = await newLab({ agents: [] });
+  const gateway = await postgresGateway(context, lab, { ERRAND_GATEWAY_OIDC_SECRET: OIDC_SECRET });
   const flags = [
     "--port",
     `${port}`,

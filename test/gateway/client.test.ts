@@ -3,19 +3,18 @@ import { statSync } from "node:fs";
 import { createServer, connect as dial } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { api, gatewayIn, PROVIDER_KEY } from "../lab/gateway.ts";
+import { api, PROVIDER_KEY } from "../lab/gateway.ts";
 import { connect } from "../lab/mcp.ts";
 import { serve } from "../lab/media.ts";
 import { openPi } from "../lab/pi.ts";
 import { startProxy } from "../lab/proxy.ts";
-import { eventually, needs, needsGateway, newLab, until } from "../lab/testing.ts";
+import { eventually, needs, newLab, postgresGateway, until } from "../lab/testing.ts";
 
 /** A gateway with one user and the agent Legal Desk, and a client that has logged in to it. */
-async function team(context, { agents = ["claude"], args = [], through = async (url) => url } = {}) {
-  needsGateway(context);
+async function team(context, { agents = ["claude"], through = async (url) => url } = {}) {
   const lab = await newLab({ agents });
-  const gateway = gatewayIn(lab);
-  const server = await gateway.serve(args);
+  const gateway = await postgresGateway(context, lab);
+  const server = await gateway.serve(["--concurrency", "4"]);
   const token = await gateway.addUser("one@example.com");
   await gateway.addAgent("Legal Desk", { args: ["--description", "Contracts"] });
   const base = await through(server.url);

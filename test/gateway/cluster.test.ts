@@ -23,12 +23,20 @@ async function cluster(context, users) {
     Promise.all([0, 1].map(serve)),
     Promise.all(range(3).map((n) => gateway.worker(["--concurrency", "2", "--data", join(lab.dir, `worker${n}`)]))),
   ]);
+  return { lab, env, gateway, serve, servers, workers, tokens: await addUsers(env, users) };
+}
+
+/** Returns their tokens. In this process, since starting the operator's command twice for each would take a minute. */
+async function addUsers(env, count) {
+  const { dispatch } = await import("../../gateway/src/cli/dispatch.ts");
+  const operate = (operation, subject, input) =>
+    dispatch({ database: env.ERRAND_GATEWAY_DATABASE }, env.ERRAND_GATEWAY_SECRET, { operation, subject, input });
   const tokens = [];
-  for (const n of range(users)) {
-    await gateway.operate(["user", "add", `user${n}@example.com`, "--no-password"]);
-    tokens.push((await gateway.operate(["token", "create", `user${n}@example.com`])).token);
+  for (const email of range(count).map((n) => `user${n}@example.com`)) {
+    await operate("user add", email, {});
+    tokens.push((await operate("token create", email, { name: "test" })).token);
   }
-  return { lab, env, gateway, serve, servers, workers, tokens };
+  return tokens;
 }
 
 test(`${ASKS} asks from 20 users are each run once, through a killed worker and a restarted server`, {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
 import { installAgy } from "./agy.ts";
 import { CHECKOUT } from "./checkout.ts";
-import { hasGateway, POSTGRES } from "./gateway.ts";
+import { gatewayIn, hasGateway, POSTGRES, startPostgres } from "./gateway.ts";
 import { openLab } from "./lab.ts";
 
 /** A lab that is taken down when the test ends. */
@@ -77,3 +77,10 @@ export const needsGateway = (context) =>
   needsThat(context, hasGateway, "the gateway's dependencies: npm ci --prefix gateway");
 
 export const needsPostgres = (context) => needsThat(context, POSTGRES, "PostgreSQL's server");
+
+/** For a test that is not about the database, since PostgreSQL starts in a quarter of the embedded one's time. */
+export async function postgresGateway(context, lab, env = {}) {
+  needsGateway(context);
+  needsPostgres(context);
+  return gatewayIn(lab, { ...(await startPostgres(lab)), ...env });
+}
