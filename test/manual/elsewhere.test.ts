@@ -6,7 +6,7 @@ const COMMANDS = PAGES.flatMap(commandsOf);
 const SCRIPTS = Object.keys(JSON.parse(textOf("package.json")).scripts);
 const CI_LINES = textOf(".ci/run")
   .split("\n")
-  .map((line) => line.trim().replace(/^(PATH=\S+ |node_modules\/\.bin\/)/, ""));
+  .map((line) => line.trim().replace(/^(PATH=\S+ |node_modules\/\.bin\/)| &$/g, ""));
 
 test("the install commands that the manual shows are exactly those that the install scripts run", () => {
   expect([...new Set(COMMANDS.filter(isInstall))].sort()).toEqual(INSTALLS.toSorted());

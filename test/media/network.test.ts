@@ -63,8 +63,16 @@ test("a service's reply is waited for beyond the 300 seconds that fetch allows",
   const lab = await servicesLab(2000);
   const { address, secure } = await startProxy(lab);
   // undici counts time in ticks of 499 ms, so in the service's process those 300 seconds pass in under one.
-  const hurry = `const real = setTimeout;
-globalThis.setTimeout = (act, ms, ...rest) => real(act, ms === 499 ? 1 : ms, ...rest);`;
+  // That clock stands still until the request is sent, or the 10 seconds allowed for connecting would pass too.
+  const hurry = `let isSent = false;
+require("node:diagnostics_channel").subscribe("undici:request:bodySent", ({ request }) => {
+  isSent ||= request.method === "POST";
+});
+const real = setTimeout;
+globalThis.setTimeout = (act, ms, ...rest) => {
+  const timer = ms === 499 ? real(() => (isSent ? act() : timer.refresh()), 1) : real(act, ms, ...rest);
+  return timer;
+};`;
   lab.env.NODE_OPTIONS += ` --require ${lab.write("../hurry.cjs", hurry)}`;
   const transcribe = (AGY_STT_URL) => lab.json(["transcribe", "a.wav"], { env: { HTTP_PROXY: address, AGY_STT_URL } });
   const { url } = lab.speech;
