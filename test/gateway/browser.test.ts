@@ -60,6 +60,7 @@ test("an operator adds an agent, a user logs in, asks, follows up, spends the bu
   expect(await member.innerText("main")).toContain(`${spent.toLocaleString("en")} of 100,000 tokens this month`);
   expect(await member.locator(".chart .bar").count()).toBeGreaterThan(0);
   await budget(spent + 20_000);
+  await send(operator, "Replace budget");
   expect(await ask("the last that fits")).toMatchObject({ code: 0 });
   expect(await ask("one too many")).toMatchObject({ code: 3, error: { code: "budget" } });
 

@@ -42,7 +42,7 @@ export function networkOf(context: Context): string {
 
 export function rateLimit(db: Database, limit: Limit): MiddlewareHandler {
   return async (context, next) => {
-    await countAttempt(db, limit, networkOf(context));
+    await countAttempt(db, limit, { network: networkOf(context) });
     await next();
   };
 }
@@ -51,11 +51,15 @@ export function sizeLimit(maxSize = 16_384): MiddlewareHandler {
   return bodyLimit({
     maxSize,
     onError() {
-      throw new Refusal(413, {
-        code: "usage",
-        message: `The gateway takes up to ${maxSize.toLocaleString("en")} bytes here.`,
-        remedy: "Send less.",
-      });
+      throw new Refusal(
+        413,
+        {
+          code: "usage",
+          message: `The gateway takes up to ${maxSize.toLocaleString("en")} bytes here.`,
+          remedy: "Send less.",
+        },
+        "Use your browser's Back button, and shorten the longest field.",
+      );
     },
   });
 }

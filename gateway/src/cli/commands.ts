@@ -78,7 +78,8 @@ export function addCommands(
     }),
   );
   withAgentOptions(agent("set <agent>", "change an agent", AGENT, agentInput))
-    .option("--name <name>")
+    .option("--name <name>", "members' commands keep working, since its slug stays")
+    .option("--slug <slug>", "what members' commands call it")
     .option("--key", "read a new key from stdin");
   agent("rm <agent>", "remove an agent; its runs are kept", AGENT);
   agent("list", "list agents", [...AGENT.slice(0, -1), "users", "description"]);

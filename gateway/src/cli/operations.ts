@@ -1,5 +1,5 @@
 import { addAgent, changeAgent, listAgents, removeAgent, usersOf } from "../store/agents.ts";
-import { budgetStatuses, setBudget } from "../store/budgets.ts";
+import { budgetChangeOf, budgetStatuses, setBudget } from "../store/budgets.ts";
 import type { Store } from "../store/open.ts";
 import { createToken, listTokens, revokeToken } from "../store/tokens.ts";
 import { addUser, changeUser, findUser, listUsers } from "../store/users.ts";
@@ -22,7 +22,8 @@ const OPERATIONS = {
   "token create": async ({ db }, user, { name }) => createToken(db, (await findUser(db, user)).id, String(name)),
   "token list": async ({ db }, user) => listTokens(db, user ? (await findUser(db, user)).id : undefined),
   "token revoke": ({ db }, id) => revokeToken(db, id).then(() => ({ id })),
-  "budget set": ({ db }, _, input) => setBudget(db, input).then(() => budgetStatuses(db)),
+  "budget set": async ({ db }, _, input) =>
+    setBudget(db, await budgetChangeOf(db, input)).then(() => budgetStatuses(db)),
   "budget list": ({ db }) => budgetStatuses(db),
 } satisfies Record<string, (store: Store, subject: string, input: Record<string, unknown>) => Promise<unknown>>;
 

@@ -7,24 +7,31 @@ export class Refusal extends Error {
   override readonly name = "Refusal";
   readonly status: Status;
   readonly problem: Problem;
+  /** As a page shows it. `pageRemedy` stands in for a remedy that speaks of commands or options. */
+  readonly pageProblem: Problem;
 
-  constructor(status: Status, problem: Problem) {
+  constructor(status: Status, problem: Problem, pageRemedy = problem.remedy) {
     super(problem.message);
     this.status = status;
     this.problem = problem;
+    this.pageProblem = { ...problem, remedy: pageRemedy };
   }
 }
 
-export function wrongUsage(message: string, remedy: string): Refusal {
-  return new Refusal(400, { code: "usage", message, remedy });
+export function wrongUsage(message: string, remedy: string, pageRemedy?: string): Refusal {
+  return new Refusal(400, { code: "usage", message, remedy }, pageRemedy);
 }
 
-export function notFound(message: string, remedy: string): Refusal {
-  return new Refusal(404, { code: "not_found", message, remedy });
+export function notFound(message: string, remedy: string, pageRemedy?: string): Refusal {
+  return new Refusal(404, { code: "not_found", message, remedy }, pageRemedy);
 }
 
 export function forbidden(message: string, remedy: string): Refusal {
   return new Refusal(403, { code: "forbidden", message, remedy });
+}
+
+export function conflict(message: string, remedy: string): Refusal {
+  return new Refusal(409, { code: "conflict", message, remedy });
 }
 
 /** Any error as an operator is told of it. */

@@ -2,11 +2,11 @@ import * as z from "zod";
 import { wrongUsage } from "./refusal.ts";
 
 /** Validates input from outside. The message names the field, and never repeats its value. */
-export function valid<T>(schema: z.ZodType<T>, input: unknown): T {
+export function valid<T>(schema: z.ZodType<T>, input: unknown, remedy = "Correct it and try again."): T {
   const result = schema.safeParse(input, { error: issueText });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  throw wrongUsage(`${fieldLabel(issue?.path ?? [])} ${issue?.message}.`, "Correct it and try again.");
+  throw wrongUsage(`${fieldLabel(issue?.path ?? [])} ${issue?.message}.`, remedy);
 }
 
 /** One line of text that a person typed. */

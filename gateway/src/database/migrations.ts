@@ -63,6 +63,20 @@ const MIGRATIONS: Record<string, string> = {
       tokens integer not null, usd double precision, settled boolean not null);
     create index on ledger ("userId", at);
     create index on ledger ("agentId", at)`,
+  // Receipts are read as text, since PostgreSQL's JSON operators fail on one that holds a NUL.
+  "0003-operators": String.raw`
+    alter table run add "agentSlug" text, add outcome text, add cause text,
+      add refused boolean not null default false, add "cancelledByOperator" boolean not null default false;
+    update run set
+      "agentSlug" = coalesce(
+        (select slug from agent where id = "agentId"),
+        substring(receipt::text from '"agent":\{"id":("(?:[^"\\]|\\.)*")')::json #>> '{}'),
+      outcome = case when state = 'ended' then substring(receipt::text from '"outcome":"(\w+)"') end;
+    alter table run alter "agentSlug" set not null;
+    create index on run ("createdAt", id);
+    alter table attempt add account text, add most integer;
+    create table note (hash text primary key, content text, "createdAt" timestamptz not null);
+    create index on note ("createdAt")`,
 };
 
 /** Brings the schema up to date. Kysely's lock lets any number of processes start at once. */

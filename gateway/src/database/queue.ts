@@ -85,11 +85,6 @@ export class Queue {
     });
   }
 
-  /** Tells every process that a run has changed, once `db`'s transaction commits. */
-  async announce(db: Database, run: string): Promise<void> {
-    await sql`select pg_notify(${CHANNEL}, ${run})`.execute(db);
-  }
-
   /** Calls `onChange` when a run changes, and every second in case a notification was missed. Returns what ends that. */
   watch(run: string, onChange: () => void): () => void {
     const timer = setInterval(onChange, 1000);
@@ -104,4 +99,9 @@ export class Queue {
     await this.#listener?.close();
     await this.#boss.stop({ timeout: 5000 });
   }
+}
+
+/** Tells every process that a run has changed, once `db`'s transaction commits. An operator's command does it with no queue. */
+export async function announce(db: Database, run: string): Promise<void> {
+  await sql`select pg_notify(${CHANNEL}, ${run})`.execute(db);
 }

@@ -1,4 +1,4 @@
-import type { Receipt, RunEvent } from "errand";
+import type { Outcome, Receipt, RunEvent } from "errand";
 import type { ColumnType, Generated, Kysely } from "kysely";
 
 /** Users' own text is kept in `json` columns, since `text` and `jsonb` cannot hold a NUL. It is written as JSON text. */
@@ -47,7 +47,17 @@ export interface Tables {
     expiresAt: Date;
   };
   /** The count of one rate limit in its present window. */
-  attempt: { key: string; count: number; resetsAt: Date };
+  attempt: {
+    key: string;
+    count: number;
+    resetsAt: Date;
+    /** The hash of the address whose account it can lock. */
+    account: string | null;
+    /** The count that locks it. */
+    most: number | null;
+  };
+  /** What the pages remember between requests. Its content is encrypted. */
+  note: { hash: string; content: string | null; createdAt: Date };
   agent: {
     id: string;
     slug: string;
@@ -79,19 +89,28 @@ export interface Tables {
     userId: string;
     /** Null once the agent has been removed. */
     agentId: string | null;
+    /** Which outlasts the agent. */
+    agentSlug: string;
     session: string | null;
     /** The client's idempotency key. */
     key: string | null;
     message: Json<string>;
     state: "queued" | "running" | "ended";
     cancelled: Generated<boolean>;
+    cancelledByOperator: Generated<boolean>;
+    /** A budget refused it, so it was never queued and has no row in `ledger`. */
+    refused: Generated<boolean>;
+    /** Its receipt's, once it has ended. */
+    outcome: Outcome | null;
+    /** Why it went wrong, for operators, where its receipt does not say it all. It holds no key and none of the user's text. */
+    cause: string | null;
     /** Its first draft until it has ended. */
     receipt: Json<Receipt>;
     createdAt: Date;
     deadline: Date;
   };
   event: { runId: string; number: number; event: Json<RunEvent> };
-  /** One row for each run: what is reserved for it, and once it is settled, what it was charged. */
+  /** One row for each run that was queued: what is reserved for it, and once it is settled, what it was charged. */
   ledger: {
     runId: string;
     userId: string;

@@ -50,15 +50,15 @@ export class Vault {
   }
 
   /** `owner` is bound in, so that one row's key cannot be copied to another. */
-  encrypt(plain: string, owner: string): string {
+  encrypt(plain: string, owner: string, purpose = "keys"): string {
     const nonce = randomBytes(NONCE);
-    const cipher = createCipheriv("aes-256-gcm", this.derive("keys"), nonce).setAAD(Buffer.from(owner));
+    const cipher = createCipheriv("aes-256-gcm", this.derive(purpose), nonce).setAAD(Buffer.from(owner));
     return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]).toString("base64");
   }
 
-  decrypt(sealed: string, owner: string): string {
+  decrypt(sealed: string, owner: string, purpose = "keys"): string {
     const bytes = Buffer.from(sealed, "base64");
-    const cipher = createDecipheriv("aes-256-gcm", this.derive("keys"), bytes.subarray(0, NONCE), {
+    const cipher = createDecipheriv("aes-256-gcm", this.derive(purpose), bytes.subarray(0, NONCE), {
       authTagLength: TAG,
     });
     cipher.setAAD(Buffer.from(owner)).setAuthTag(bytes.subarray(-TAG));

@@ -52,7 +52,7 @@ export function createApp(gateway: Gateway, settings: Settings, closing: AbortSi
     if (status === 401) context.header("www-authenticate", "Bearer");
     if (status === 429 && problem.resetsAt)
       context.header("retry-after", String(Math.ceil((Date.parse(problem.resetsAt) - Date.now()) / 1000)));
-    return problemResponse(context, problem, status);
+    return problemResponse(context, wantsPage(context) ? error.pageProblem : problem, status);
   });
   return app;
 }
@@ -63,9 +63,11 @@ function problemResponse(
   status: Refusal["status"] | 500,
 ): Response | Promise<Response> {
   context.status(status);
-  return context.req.header("accept")?.includes("text/html")
-    ? problemPage(context, status, problem)
-    : context.json({ error: problem });
+  return wantsPage(context) ? problemPage(context, status, problem) : context.json({ error: problem });
+}
+
+function wantsPage(context: Context): boolean {
+  return context.req.header("accept")?.includes("text/html") ?? false;
 }
 
 function noSuchRoute(): never {

@@ -1,9 +1,10 @@
 import type { Selectable } from "kysely";
 import * as z from "zod";
 import { newId } from "../core/ids.ts";
-import { notFound, Refusal, wrongUsage } from "../core/refusal.ts";
+import { conflict, notFound, wrongUsage } from "../core/refusal.ts";
 import { singleLine, valid } from "../core/validate.ts";
 import type { Api, Database, Driver, Tables } from "../database/schema.ts";
+import { inTransaction } from "../database/transaction.ts";
 import type { Store } from "./open.ts";
 import { findUser } from "./users.ts";
 
@@ -47,9 +48,13 @@ export const DEFAULTS = {
 
 const price = z.number().nonnegative().nullable();
 
+// A number would be taken for a place in `errand agents`.
+const name = singleLine(80).regex(/\D/, "must not be empty or a number");
+
 const fields = z.object({
-  // A number would be taken for a place in `errand agents`.
-  name: singleLine(80).regex(/\D/, "must not be empty or a number"),
+  name,
+  /** What members' commands call it. It is made from the first name, and a new name leaves it as it is. */
+  slug: name.transform(slugOf),
   description: singleLine(300),
   instructions: z
     .string()
@@ -79,7 +84,11 @@ const newAgent = fields.partial().required({ name: true, driver: true, model: tr
 
 export function addAgent(store: Store, input: unknown): Promise<Agent> {
   const { users = "everyone", ...given } = valid(newAgent, input);
-  return save(store, { id: newId(), ...DEFAULTS, api: APIS[given.driver][0] }, { ...given, users });
+  return save(
+    store,
+    { id: newId(), slug: slugOf(given.name), ...DEFAULTS, api: APIS[given.driver][0] },
+    { ...given, users },
+  );
 }
 
 /** Changes the fields that are given. */
@@ -119,13 +128,13 @@ export function listAgents(db: Database, userId?: string): Promise<Agent[]> {
 /** By id, slug or name. With `userId`, one that this user may not ask does not exist. */
 export async function findAgent(db: Database, reference: string, userId?: string): Promise<Agent> {
   const agents = await listAgents(db, userId);
-  const agent = agents.find(({ id, slug }) => id === reference || slug === slugOf(reference));
+  const agent = agents.find((each) => each.id === reference || namesOf(each).includes(slugOf(reference)));
   if (agent) return agent;
   const remedy =
     agents.length > 0
       ? `Choose one of: ${agents.map(({ slug }) => slug).join(", ")}.`
       : "The operator adds agents, and says who may ask them.";
-  throw notFound(`There is no agent "${reference.slice(0, 100)}".`, remedy);
+  throw notFound(`There is no agent "${reference.slice(0, 100)}".`, remedy, "It may have been removed.");
 }
 
 /** The addresses of those who may ask an agent that is not for everyone. */
@@ -163,25 +172,18 @@ function save(
     throw wrongUsage(
       `${agent.driver} does not speak the ${agent.api} API.`,
       `Choose the API ${APIS[agent.driver].join(" or ")}, with --api.`,
+      "Choose another driver, or the driver's own API.",
     );
   if ((agent.inputPrice === null) !== (agent.outputPrice === null))
     throw wrongUsage("Only one of the two prices is set.", "Give both, or neither.");
-  const row = { ...agent, slug: slugOf(agent.name), everyone: users ? users === "everyone" : agent.everyone };
+  const row = { ...agent, everyone: users ? users === "everyone" : agent.everyone };
   const keyed = key && { ...row, key: vault.encrypt(key, agent.id) };
-  return db.transaction().execute(async (transaction) => {
-    if (
-      await transaction
-        .selectFrom("agent")
-        .select("id")
-        .where("slug", "=", row.slug)
-        .where("id", "<>", row.id)
-        .executeTakeFirst()
-    )
-      throw new Refusal(409, {
-        code: "conflict",
-        message: `There is an agent "${row.slug}" already.`,
-        remedy: "Choose another name, or change that agent.",
-      });
+  return inTransaction(db, async (transaction) => {
+    const others = (await listAgents(transaction)).filter(({ id }) => id !== row.id).flatMap(namesOf);
+    const taken = namesOf(row).find((each) => others.includes(each));
+    if (taken) throw conflict(`There is an agent "${taken}" already.`, "Choose another name, or change that agent.");
+    if (given.slug)
+      await transaction.updateTable("run").set({ agentSlug: row.slug }).where("agentId", "=", row.id).execute();
     if (keyed && !base.createdAt) await transaction.insertInto("agent").values(keyed).execute();
     else
       await transaction
@@ -195,11 +197,15 @@ function save(
       await transaction
         .insertInto("access")
         .values(access)
-        .onConflict((conflict) => conflict.doNothing())
+        .onConflict((duplicate) => duplicate.doNothing())
         .execute();
     }
     return findAgent(transaction, row.id);
   });
+}
+
+function namesOf({ slug, name }: Agent): string[] {
+  return [slug, slugOf(name)];
 }
 
 /** The same rule as errand's own, so that an agent is found by the name that a user types. */

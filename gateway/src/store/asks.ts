@@ -61,6 +61,7 @@ export function queueAsk(
       .values({
         id,
         ...owners,
+        agentSlug: agent.slug,
         session,
         key,
         message: JSON.stringify(message),

@@ -31,17 +31,23 @@ const setting = z
   .refine(({ unit, amount }) => unit === "usd" || Number.isInteger(amount ?? 0), "must give a whole number of tokens")
   .refine(({ agent, user }) => !agent !== !user, "must name an agent or a user");
 
-/** An agent or a user has at most one budget for each unit and period. */
-export async function setBudget(db: Database, input: unknown): Promise<void> {
+/** A budget as it is to be. Without an amount, it is removed. */
+export type BudgetChange = Omit<Budget, "amount"> & { amount: number | null };
+
+/** An agent or a user has at most one budget for each unit and period, so those make its id. */
+export async function budgetChangeOf(db: Database, input: unknown): Promise<BudgetChange> {
   const { agent, user, unit, period, amount } = valid(setting, input);
   const agentId = agent ? (await findAgent(db, agent)).id : null;
   const userId = user ? (await findUser(db, user)).id : null;
-  const id = `${agentId ?? userId}-${unit}-${period}`;
-  if (amount === null) await db.deleteFrom("budget").where("id", "=", id).execute();
+  return { id: `${agentId ?? userId}-${unit}-${period}`, agentId, userId, unit, period, amount };
+}
+
+export async function setBudget(db: Database, { amount, ...budget }: BudgetChange): Promise<void> {
+  if (amount === null) await db.deleteFrom("budget").where("id", "=", budget.id).execute();
   else
     await db
       .insertInto("budget")
-      .values({ id, agentId, userId, unit, period, amount })
+      .values({ ...budget, amount })
       .onConflict((conflict) => conflict.column("id").doUpdateSet({ amount }))
       .execute();
 }

@@ -22,6 +22,10 @@ export function issueCode(db: Database, userId: string, name: string, challenge:
   return open(db, { userId, name, challenge }, CODE_SECONDS);
 }
 
+export async function isUnused(db: Database, code: string): Promise<boolean> {
+  return Boolean(await db.selectFrom("login").select("hash").where("hash", "=", hashOf(code)).executeTakeFirst());
+}
+
 /** The first try uses the code up, even with a wrong verifier. */
 export async function redeemCode(db: Database, code: string, verifier: string): Promise<string> {
   const login = await db

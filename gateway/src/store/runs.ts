@@ -1,8 +1,9 @@
 import type { Problem, Receipt, RunEvent } from "errand";
 import { type Selectable, sql } from "kysely";
 import { notFound } from "../core/refusal.ts";
+import { announce } from "../database/queue.ts";
 import type { Database, Tables } from "../database/schema.ts";
-import type { Gateway } from "./open.ts";
+import type { Store } from "./open.ts";
 
 export type Run = Selectable<Tables["run"]>;
 
@@ -14,6 +15,11 @@ export type Charge = NonNullable<NonNullable<Receipt["gateway"]>["charged"]>;
 export const CANCELLED: Problem = { code: "cancelled", message: "The run was cancelled.", remedy: "Ask again." };
 export const NO_CHARGE: Charge = { tokens: 0, usd: 0 };
 
+const CANCELLED_BY_OPERATOR: Problem = {
+  code: "cancelled",
+  message: "An operator of the gateway cancelled the run.",
+  remedy: "Ask them why before you ask again.",
+};
 const UNKNOWN_USE = "What the run used is not known, so it was charged all that was reserved for it.";
 
 /** Another user's run does not exist. */
@@ -22,7 +28,11 @@ export async function findRun(db: Database, id: string, userId: string): Promise
     /^\w+$/.test(id) &&
     (await db.selectFrom("run").selectAll().where("id", "=", id).where("userId", "=", userId).executeTakeFirst());
   if (run) return run;
-  throw notFound("You have no such run on this gateway.", "Check its id, and who you are logged in as.");
+  throw notFound(
+    "You have no such run on this gateway.",
+    "Check its id, and who you are logged in as.",
+    "Check the link, and which account you are signed in with.",
+  );
 }
 
 /** A user's runs, newest first. `before` is a run's id and not a time, which several runs may share. */
@@ -83,27 +93,34 @@ export function claim(db: Database, id: string): Promise<Run | undefined> {
 }
 
 /** Ends a run that is queued, and asks the worker of one that is running to. */
-export async function cancel(gateway: Gateway, id: string): Promise<void> {
-  const { db, queue } = gateway;
-  if (await settle(gateway, id, { outcome: "cancelled", error: CANCELLED }, { onlyQueued: true })) return;
-  await db.updateTable("run").set({ cancelled: true }).where("id", "=", id).where("state", "=", "running").execute();
-  await queue.announce(db, id);
+export async function cancel(store: Store, id: string, { byOperator = false } = {}): Promise<void> {
+  const { db } = store;
+  const unended = db.updateTable("run").where("id", "=", id).where("state", "<>", "ended");
+  if (byOperator) await unended.set({ cancelledByOperator: true }).execute();
+  if (await settle(store, id, { outcome: "cancelled", error: CANCELLED }, { onlyQueued: true })) return;
+  await unended.set({ cancelled: true }).execute();
+  await announce(db, id);
 }
 
 /**
  * Writes a run's receipt and its row of the `ledger` table together, unless it has ended already; returns whether it did.
  * Without a `charge`, a run that never started is free, and one that did costs its reservation.
+ * `detail` is what only operators are told of its cause.
  */
 export function settle(
-  { db, queue, log }: Gateway,
+  { db, log }: Store,
   id: string,
   ending: Ending,
-  { charge, onlyQueued = false }: { charge?: Charge | undefined; onlyQueued?: boolean } = {},
+  {
+    charge,
+    detail,
+    onlyQueued = false,
+  }: { charge?: Charge | undefined; detail?: string | undefined; onlyQueued?: boolean } = {},
 ): Promise<boolean> {
   return db.transaction().execute(async (transaction) => {
     const run = await transaction
       .selectFrom("run")
-      .select(["state", "receipt", "userId"])
+      .select(["state", "receipt", "userId", "cancelledByOperator"])
       .where("id", "=", id)
       .forUpdate()
       .executeTakeFirst();
@@ -120,16 +137,18 @@ export function settle(
       answer: ending.answer ?? (await textOf(transaction, id)),
       changes: [],
       ...ending,
+      ...(run.cancelledByOperator && ending.outcome === "cancelled" && { error: CANCELLED_BY_OPERATOR }),
       warnings: [...(ending.warnings ?? []), ...(known ? [] : [UNKNOWN_USE])],
       gateway: { run: id, charged },
       endedAt: new Date().toISOString(),
     };
+    const cause = detail && receipt.error ? `${receipt.error.message} ${detail.replace(/\p{Cc}+/gu, " ")}` : null;
     await transaction
       .updateTable("run")
-      .set({ state: "ended", receipt: JSON.stringify(receipt) })
+      .set({ state: "ended", outcome: receipt.outcome, cause, receipt: JSON.stringify(receipt) })
       .where("id", "=", id)
       .execute();
-    await queue.announce(transaction, id);
+    await announce(transaction, id);
     log.info(
       {
         run: id,

@@ -62,5 +62,15 @@ export async function revokeToken(db: Database, id: string, userId?: string): Pr
     .where("id", "=", id)
     .$if(userId !== undefined, (query) => query.where("userId", "=", userId ?? ""))
     .executeTakeFirst();
-  if (numDeletedRows === 0n) throw notFound("There is no such token.", "Give its id, from the list of tokens.");
+  if (numDeletedRows === 0n)
+    throw notFound(
+      "There is no such token.",
+      "Give its id, from the list of tokens.",
+      "It may have been revoked already.",
+    );
+}
+
+/** Returns those that the user had. */
+export function revokeAllTokens(db: Database, userId: string): Promise<{ id: string; name: string }[]> {
+  return db.deleteFrom("token").where("userId", "=", userId).returning(["id", "name"]).execute();
 }

@@ -2,9 +2,11 @@ import { hashPassword } from "better-auth/crypto";
 import { type Selectable, sql } from "kysely";
 import * as z from "zod";
 import { newId } from "../core/ids.ts";
-import { notFound, Refusal } from "../core/refusal.ts";
+import { conflict, notFound } from "../core/refusal.ts";
 import { singleLine, valid } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
+import { inTransaction } from "../database/transaction.ts";
+import { clearLockout } from "./rate-limits.ts";
 
 export type User = Pick<Selectable<Tables["user"]>, "id" | "name" | "email" | "role" | "disabled">;
 
@@ -37,27 +39,29 @@ export async function addUser(db: Database, input: unknown): Promise<User> {
       .insertInto("user")
       // The operator vouches for the address.
       .values({ id: newId(), email, name: name || email, role, emailVerified: true })
-      .onConflict((conflict) => conflict.doNothing())
+      .onConflict((duplicate) => duplicate.doNothing())
       .returning(USER_COLUMNS)
       .executeTakeFirst();
-    if (!user)
-      throw new Refusal(409, {
-        code: "conflict",
-        message: `${email} has an account already.`,
-        remedy: "Change that one instead.",
-      });
+    if (!user) throw conflict(`${email} has an account already.`, "Change that one instead.");
     if (hash) await storePassword(transaction, user.id, hash);
     return user;
   });
 }
 
-/** A new password or being disabled signs the user out of every browser. A disabled user's tokens stop working. */
+/**
+ * A new password or being disabled signs the user out of every browser. A new password also clears a lockout, and a
+ * disabled user's tokens stop working.
+ */
 export async function changeUser(db: Database, reference: string, input: unknown): Promise<User> {
   const { password, ...columns } = valid(change, input);
-  const { id } = await findUser(db, reference);
+  const { id, email } = await findUser(db, reference);
   const hash = password && (await hashPassword(password));
-  return db.transaction().execute(async (transaction) => {
-    if (hash) await storePassword(transaction, id, hash);
+  return inTransaction(db, async (transaction) => {
+    if (columns.role === "member" || columns.disabled) await requireAnotherOperator(transaction, id);
+    if (hash) {
+      await storePassword(transaction, id, hash);
+      await clearLockout(transaction, email);
+    }
     if (hash || columns.disabled) await transaction.deleteFrom("session").where("userId", "=", id).execute();
     return transaction
       .updateTable("user")
@@ -76,11 +80,26 @@ export async function findUser(db: Database, reference: string): Promise<User> {
     .where((where) => where.or([where("email", "=", reference.trim().toLowerCase()), where("id", "=", reference)]))
     .executeTakeFirst();
   if (user) return user;
-  throw notFound(`There is no user "${reference}".`, "`errand-gateway user list` shows them.");
+  throw notFound(
+    `There is no user "${reference}".`,
+    "`errand-gateway user list` shows them.",
+    "Check it against the Users page.",
+  );
 }
 
 export function listUsers(db: Database): Promise<User[]> {
   return db.selectFrom("user").select(USER_COLUMNS).orderBy("email").execute();
+}
+
+/** Refuses if this user is the only operator who can sign in. */
+async function requireAnotherOperator(transaction: Database, id: string): Promise<void> {
+  // Or two operators who demote each other at once would each count on the other.
+  await sql`select pg_advisory_xact_lock(hashtextextended('operators', 0))`.execute(transaction);
+  const [only, another] = (await listUsers(transaction)).filter(
+    ({ role, disabled }) => role === "operator" && !disabled,
+  );
+  if (only?.id === id && !another)
+    throw conflict(`${only.email} is the last operator.`, "Make somebody else an operator first.");
 }
 
 /** The row that better-auth itself would write. */

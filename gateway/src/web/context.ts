@@ -10,6 +10,21 @@ export interface PageServices extends Store {
   settings: Settings;
 }
 
-/** For routes behind `signedIn`. Elsewhere `user` may be unset. */
-export type Env = { Variables: { user: User } };
+/** A form's fields, by name. */
+export type Values = Record<string, string | undefined>;
+
+export type Env = {
+  Variables: {
+    /** It may be unset, except behind `signedIn`. */
+    user: User;
+    /** For the forms of the page that is being made. */
+    stamp: string;
+    /** What the user had typed on this page when their session ended. */
+    draft: Values | undefined;
+    /** Whether the reply to a form only asks a question, so that the form has had no effect. */
+    asking: boolean | undefined;
+    /** Whether the reply is the one that the same form got before. */
+    repeated: boolean | undefined;
+  };
+};
 export type PageContext = Context<Env>;

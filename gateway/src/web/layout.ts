@@ -16,6 +16,8 @@ const NOTICES = {
   saved: "Saved.",
   removed: "Removed.",
   revoked: "The token is revoked.",
+  revokedAll: "All their tokens are revoked.",
+  unlocked: "The lockout is cleared.",
   password: "Your password is changed, and your other browsers are signed out.",
 };
 
@@ -47,6 +49,7 @@ export function page(
       <main id="main">
         <div class="title"><div><h1>${head.title}</h1>${head.lead && html`<p>${head.lead}</p>`}</div>${head.action}</div>
         ${notice && html`<p class="notice good" role="status">${notice}</p>`}
+        ${context.var.draft && html`<p class="notice warn" role="status"><b>Your session had ended, so nothing was done.</b> Anything that you had typed is here. Check it, and try again.</p>`}
         ${body}
       </main>
     </body>`,
@@ -62,13 +65,20 @@ export function dialog(context: Context, title: string, body: Content): Page {
   );
 }
 
+/** A dialog in reply to a form that has not acted yet. */
+export function question(context: PageContext, title: string, body: Content): Page {
+  context.set("asking", true);
+  return dialog(context, title, body);
+}
+
+/** A dialog with nothing left to do. */
+export function finished(context: Context, title: string, text: Content): Page {
+  return dialog(context, title, html`<p>${text}</p><a class="button" href="/">Back to the gateway</a>`);
+}
+
 export function problemPage(context: Context, status: number, { message, remedy }: Problem): Page {
   const titles: Record<number, string> = { 403: "Not allowed", 404: "Not found", 500: "Something broke" };
-  return dialog(
-    context,
-    titles[status] ?? "That did not work",
-    html`<p>${message} ${withInlineCode(remedy)}</p><a class="button" href="/">Back to the gateway</a>`,
-  );
+  return finished(context, titles[status] ?? "That did not work", [message, " ", withInlineCode(remedy)]);
 }
 
 /** Ends a form that succeeded, so that reloading does not send it again. */

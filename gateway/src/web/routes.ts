@@ -8,11 +8,12 @@ import type { Settings } from "../core/settings.ts";
 import type { Store } from "../store/open.ts";
 import { assetRoutes } from "./assets.ts";
 import type { Env, PageServices } from "./context.ts";
+import { guardForms } from "./guard.ts";
 import { agentPages } from "./operator/agents.ts";
 import { budgetPages } from "./operator/budgets.ts";
 import { userPages } from "./operator/users.ts";
 import { accountPages } from "./pages/account.ts";
-import { connectPages } from "./pages/connect.ts";
+import { connectPages, skipUsedCode } from "./pages/connect.ts";
 import { homePage } from "./pages/home.ts";
 import { runPages } from "./pages/runs.ts";
 import { signInPages } from "./pages/sign-in.ts";
@@ -34,7 +35,10 @@ export function webRoutes(store: Store, settings: Settings): Hono<Env> {
       if (context.req.url.includes("%00")) throw wrongUsage("The address holds a NUL character.", "Check the link.");
       await next();
     })
-    .use(csrf({ origin: new URL(settings.url).origin }), except("/operator/*", sizeLimit()), identify(services))
+    .use(csrf({ origin: new URL(settings.url).origin }), except("/operator/*", sizeLimit()))
+    .use("/operator/*", sizeLimit(LARGEST_OPERATOR_FORM))
+    .use("/connect-cli", skipUsedCode(services))
+    .use(identify(services), guardForms(services))
     .route("/", signInPages(services))
     .get("/", signedIn, (context) => homePage(services, context))
     .get("/usage", signedIn, (context) => usagePage(services, context))
@@ -42,7 +46,7 @@ export function webRoutes(store: Store, settings: Settings): Hono<Env> {
     .route("/runs", forUsers(runPages(services)))
     .route("/tokens", forUsers(tokenPages(services)))
     .route("/account", forUsers(accountPages(services)))
-    .use("/operator/*", signedIn, operatorsOnly, sizeLimit(LARGEST_OPERATOR_FORM))
+    .use("/operator/*", signedIn, operatorsOnly)
     .route("/operator/agents", agentPages(services))
     .route("/operator/users", userPages(services))
     .route("/operator/budgets", budgetPages(services));

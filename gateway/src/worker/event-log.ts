@@ -1,4 +1,5 @@
 import type { RunEvent } from "errand";
+import { announce } from "../database/queue.ts";
 import type { Gateway } from "../store/open.ts";
 
 /** Stores a run's events in order. Those that come during a write go together in the next, and their text as one. */
@@ -27,7 +28,7 @@ export class EventLog {
   }
 
   async #write(): Promise<void> {
-    const { db, queue, log } = this.#gateway;
+    const { db, log } = this.#gateway;
     const runId = this.#runId;
     const rows = this.#pending.map((event) => ({ runId, number: ++this.#count, event: JSON.stringify(event) }));
     this.#pending = [];
@@ -39,7 +40,7 @@ export class EventLog {
           .onConflict((conflict) => conflict.doNothing())
           .execute(),
       );
-      await queue.announce(db, runId);
+      await announce(db, runId);
     } catch (error) {
       // The receipt will still hold the whole answer.
       log.warn({ run: runId, error: String(error) }, "events were not stored");

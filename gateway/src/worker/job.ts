@@ -22,7 +22,7 @@ export interface JobResult {
   };
   /** The tokens to charge for, cached input included. */
   tokens: { input: number; output: number };
-  /** For the operator's log, where the user's error had to leave something out. It holds no key and none of the user's text. */
+  /** For the operator, where the user's error had to leave something out. It holds no key and none of the user's text. */
   detail?: string;
 }
 

@@ -83,7 +83,7 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
       agent: { ...run.receipt.agent, version: agentVersion },
       usage: { ...ending.usage, costUsd: usd },
     };
-    await persist(() => settle(gateway, id, whole, { charge: { tokens: tokens.input + tokens.output, usd } }));
+    await persist(() => settle(gateway, id, whole, { charge: { tokens: tokens.input + tokens.output, usd }, detail }));
   } finally {
     unwatch();
   }

@@ -3,8 +3,9 @@ import { wrongUsage } from "../../core/refusal.ts";
 import type { Driver } from "../../database/schema.ts";
 import { type Agent, APIS, DEFAULTS } from "../../store/agents.ts";
 import { alert, card } from "../components.ts";
-import type { PageContext } from "../context.ts";
-import { controlsOf, type Form, numberIn, type Values } from "../form.ts";
+import type { PageContext, Values } from "../context.ts";
+import { controlsOf, postForm } from "../controls.ts";
+import { type Form, numberIn } from "../form.ts";
 import { type Page, page } from "../layout.ts";
 
 const WHOLE = { type: "number", min: 1, required: true };
@@ -14,15 +15,18 @@ export const NEW_AGENT: Form = { values: valuesOfAgent({ ...DEFAULTS, everyone: 
 
 /** The form for a new agent, or for changing `agent`. */
 export function agentForm(context: PageContext, form: Form, agent?: Agent): Page {
-  const { input, area, select } = controlsOf(form);
+  const { post, input, area, select } = controlsOf(context, form);
   const path = `/operator/agents/${agent?.id ?? "new"}`;
   const keyHint = agent ? "Leave it empty to keep the stored one." : "It is stored encrypted, and never shown again.";
+  const nameHint = agent && html`Commands call it <code>${agent.slug}</code>, whatever its name.`;
   return page(context, { title: agent?.name ?? "Add an agent" }, [
     alert(form.problem),
-    html`<form method="post" action="${path}">
+    post(
+      path,
+      html`
       ${card("What users get", [
         html`<div class="row">
-          ${input("name", "Name", { required: true, maxlength: 80 })}
+          ${input("name", "Name", { required: true, maxlength: 80 }, nameHint)}
           ${input("description", "Description", { maxlength: 300 })}
         </div>`,
         area(
@@ -67,19 +71,21 @@ export function agentForm(context: PageContext, form: Form, agent?: Agent): Page
           ${area("users", "Listed users", 2, "One address a line.")}
         </div>`,
       ])}
-      <div class="actions"><button class="primary">${agent ? "Save" : "Add agent"}</button><a class="button" href="/operator/agents">Cancel</a></div>
-    </form>`,
+      <div class="actions"><button class="primary">${agent ? "Save" : "Add agent"}</button><a class="button" href="/operator/agents">Cancel</a></div>`,
+    ),
     agent &&
       html`<details class="card"><summary>Remove this agent</summary>
-        <form method="post" action="${path}/remove">
-          <p>Its key and its budgets are deleted. Its runs are kept.</p>
-          <div><button class="danger">Remove for good</button></div>
-        </form>
+        ${postForm(
+          context,
+          `${path}/remove`,
+          html`<p>Its key and its budgets are deleted. Its runs are kept.</p>
+          <div><button class="danger">Remove for good</button></div>`,
+        )}
       </details>`,
   ]);
 }
 
-export function valuesOfAgent({ everyone, ...agent }: Partial<Agent>, users: string[]): Values {
+export function valuesOfAgent({ everyone, createdAt: _, ...agent }: Partial<Agent>, users: string[]): Values {
   return {
     ...Object.fromEntries(Object.entries(agent).map(([name, value]) => [name, String(value ?? "")])),
     // So that changing only the driver does not keep an API that the new one cannot speak.

@@ -2,7 +2,8 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { addAgent, changeAgent, findAgent, listAgents, removeAgent, usersOf } from "../../store/agents.ts";
 import { table } from "../components.ts";
-import type { Env, PageServices } from "../context.ts";
+import type { Env, PageContext, PageServices } from "../context.ts";
+import { type Edit, showEdit, submitEdit } from "../edit.ts";
 import { submit } from "../form.ts";
 import { page, redirectWithNotice } from "../layout.ts";
 import { agentForm, agentIn, NEW_AGENT, valuesOfAgent } from "./agent-form.ts";
@@ -11,6 +12,18 @@ const LIST = "/operator/agents";
 
 export function agentPages(services: PageServices): Hono<Env> {
   const { db } = services;
+  const editOf = async (context: PageContext): Promise<Edit> => {
+    const agent = await findAgent(db, context.req.param("id") ?? "");
+    const { id } = agent;
+    return {
+      table: "agent",
+      id,
+      read: async (db) => valuesOfAgent(await findAgent(db, id), await usersOf(db, id)),
+      write: (db, values) => changeAgent({ ...services, db }, id, agentIn(values)),
+      show: (form) => agentForm(context, form, agent),
+      list: LIST,
+    };
+  };
   return new Hono<Env>()
     .get("/", async (context) => {
       const rows = await Promise.all(
@@ -37,19 +50,8 @@ export function agentPages(services: PageServices): Hono<Env> {
         (form) => agentForm(context, form),
       ),
     )
-    .get("/:id", async (context) => {
-      const agent = await findAgent(db, context.req.param("id"));
-      return agentForm(context, { values: valuesOfAgent(agent, await usersOf(db, agent.id)) }, agent);
-    })
-    .post("/:id", async (context) => {
-      const agent = await findAgent(db, context.req.param("id"));
-      return submit(
-        context,
-        (values) =>
-          changeAgent(services, agent.id, agentIn(values)).then(() => redirectWithNotice(context, LIST, "saved")),
-        (form) => agentForm(context, form, agent),
-      );
-    })
+    .get("/:id", async (context) => showEdit(db, await editOf(context)))
+    .post("/:id", async (context) => submitEdit(db, context, await editOf(context)))
     .post("/:id/remove", async (context) => {
       await removeAgent(db, context.req.param("id"));
       return redirectWithNotice(context, LIST, "removed");

@@ -2,78 +2,90 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { notFound } from "../../core/refusal.ts";
 import { listAgents } from "../../store/agents.ts";
-import { amountOf, type BudgetStatus, budgetStatuses, setBudget } from "../../store/budgets.ts";
+import { amountOf, type BudgetStatus, budgetChangeOf, budgetStatuses, setBudget } from "../../store/budgets.ts";
 import { listUsers } from "../../store/users.ts";
 import { budgetBar, budgetChart, recentChart } from "../chart.ts";
-import { alert, badge, card, type Html, table } from "../components.ts";
+import { alert, badge, card, table } from "../components.ts";
+import { type Confirmation, unconfirmed } from "../confirm.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
-import { BLANK, controlsOf, type Form, numberIn, submit } from "../form.ts";
+import { controlsOf, rowButton } from "../controls.ts";
+import { BLANK, type Form, numberIn, submit, valuesOf } from "../form.ts";
 import { page, redirectWithNotice } from "../layout.ts";
 
 const LIST = "/operator/budgets";
+const AMOUNT = { type: "number", min: 0, step: "any", required: true };
 
 export function budgetPages({ db }: PageServices): Hono<Env> {
+  const lookUp = async (id: string): Promise<BudgetStatus | undefined> =>
+    (await budgetStatuses(db)).find((status) => status.id === id);
   const find = async (id: string): Promise<BudgetStatus> => {
-    const budget = (await budgetStatuses(db)).find((status) => status.id === id);
+    const budget = await lookUp(id);
     if (budget) return budget;
     throw notFound("There is no such budget.", "It may have been removed.");
   };
-  const change = ({ agentId, userId, unit, period }: BudgetStatus, amount: number | null | undefined): Promise<void> =>
-    setBudget(db, { agent: agentId ?? undefined, user: userId ?? undefined, unit, period, amount });
+  /** Sets a budget, and asks first if that replaces or removes one. */
+  const set = async (context: PageContext, input: object): Promise<Response> => {
+    const change = await budgetChangeOf(db, input);
+    const present = await lookUp(change.id);
+    const asked =
+      present &&
+      present.amount !== change.amount &&
+      unconfirmed(context, await valuesOf(context), confirmationOf(present, change.amount));
+    if (asked) return asked;
+    await setBudget(db, change);
+    return redirectWithNotice(context, LIST, change.amount === null ? "removed" : "saved");
+  };
 
   const list = async (context: PageContext, form: Form): Promise<Response> => {
     const rows = (await budgetStatuses(db)).map((budget) => [
       html`<a href="${LIST}/${budget.id}">${budget.subject}</a> ${budget.agentId && badge("agent")}`,
       `${amountOf(budget.amount, budget.unit)} a ${budget.period}`,
       budgetBar(budget),
-      html`<form method="post" action="${LIST}/${budget.id}/remove"><button class="link danger" aria-label="Remove this budget of ${budget.subject}">Remove</button></form>`,
+      rowButton(context, `${LIST}/${budget.id}/remove`, "Remove", `this budget of ${budget.subject}`),
     ]);
     const subjects: [string, string][] = [
       ...(await listAgents(db)).map(({ id, name }): [string, string] => [`agent:${id}`, `Agent: ${name}`]),
       ...(await listUsers(db)).map(({ id, email }): [string, string] => [`user:${id}`, email]),
     ];
-    const { select } = controlsOf(form);
+    const { post, input, select } = controlsOf(context, form);
+    const fields = [
+      select("subject", "For", subjects),
+      input("amount", "Amount", AMOUNT),
+      select("unit", "Unit", [
+        ["tokens", "Tokens"],
+        ["usd", "Dollars"],
+      ]),
+      select("period", "Each", [
+        ["month", "Month"],
+        ["day", "Day"],
+      ]),
+    ];
     const lead = "An agent's budget is shared by all who ask it. A user's covers all that they ask.";
     return page(context, { title: "Budgets", lead }, [
       alert(form.problem),
       await recentChart(db, "Everyone's runs", {}),
       table(["For", "Budget", "Used", ""], rows, "No budgets yet, so nothing limits what is spent."),
-      card(
-        "Set a budget",
-        html`<form class="row" method="post" action="${LIST}">
-          ${select("subject", "For", subjects)}${amountField(form)}
-          ${select("unit", "Unit", [
-            ["tokens", "Tokens"],
-            ["usd", "Dollars"],
-          ])}
-          ${select("period", "Each", [
-            ["month", "Month"],
-            ["day", "Day"],
-          ])}
-          <button class="primary">Set budget</button>
-        </form>`,
-      ),
+      card("Set a budget", post(LIST, [fields, html`<button class="primary">Set budget</button>`], "row")),
     ]);
   };
-  const one = async (context: PageContext, budget: BudgetStatus, form: Form): Promise<Response> =>
-    page(context, { title: budget.subject }, [
+  const one = async (context: PageContext, budget: BudgetStatus, form: Form): Promise<Response> => {
+    const { post, input } = controlsOf(context, form);
+    const fields = [input("amount", "Amount", AMOUNT), html`<button class="primary">Save</button>`];
+    return page(context, { title: budget.subject }, [
       alert(form.problem),
       await budgetChart(db, budget, `Budget for the ${budget.period}`),
-      card(
-        "Change it",
-        html`<form class="row narrow" method="post" action="${LIST}/${budget.id}">${amountField(form)}<button class="primary">Save</button></form>`,
-      ),
+      card("Change it", post(`${LIST}/${budget.id}`, fields, "row narrow")),
     ]);
+  };
 
   return new Hono<Env>()
     .get("/", (context) => list(context, BLANK))
     .post("/", (context) =>
       submit(
         context,
-        async ({ subject = "", unit, period, amount }) => {
+        ({ subject = "", unit, period, amount }) => {
           const [kind, id] = subject.split(":");
-          await setBudget(db, { [kind === "agent" ? "agent" : "user"]: id, unit, period, amount: numberIn(amount) });
-          return redirectWithNotice(context, LIST, "saved");
+          return set(context, { [kind === "agent" ? "agent" : "user"]: id, unit, period, amount: numberIn(amount) });
         },
         (form) => list(context, form),
       ),
@@ -86,16 +98,26 @@ export function budgetPages({ db }: PageServices): Hono<Env> {
       const budget = await find(context.req.param("id"));
       return submit(
         context,
-        ({ amount }) => change(budget, numberIn(amount)).then(() => redirectWithNotice(context, LIST, "saved")),
+        ({ amount }) => set(context, inputOf(budget, numberIn(amount))),
         (form) => one(context, budget, form),
       );
     })
-    .post("/:id/remove", async (context) => {
-      await change(await find(context.req.param("id")), null);
-      return redirectWithNotice(context, LIST, "removed");
-    });
+    .post("/:id/remove", async (context) => set(context, inputOf(await find(context.req.param("id")), null)));
 }
 
-function amountField(form: Form): Html {
-  return controlsOf(form).input("amount", "Amount", { type: "number", min: 0, step: "any", required: true });
+function inputOf({ agentId, userId, unit, period }: BudgetStatus, amount: number | null | undefined): object {
+  return { agent: agentId ?? undefined, user: userId ?? undefined, unit, period, amount };
+}
+
+function confirmationOf({ subject, amount, spent, unit, period }: BudgetStatus, wanted: number | null): Confirmation {
+  const verb = wanted === null ? "Remove" : "Replace";
+  const result =
+    wanted === null ? "It will no longer limit what is spent." : html`It will be <b>${amountOf(wanted, unit)}</b>.`;
+  return {
+    title: `${verb} this budget?`,
+    body: html`<p><b>${subject}</b> has ${amountOf(amount, unit)} a ${period}, and has used ${amountOf(spent, unit)}. ${result}</p>`,
+    button: `${verb} budget`,
+    about: String(amount),
+    back: LIST,
+  };
 }

@@ -8,7 +8,8 @@ import { countFailure } from "../../store/rate-limits.ts";
 import { newPassword, PASSWORD_LENGTH } from "../../store/users.ts";
 import { alert, card, definitionList } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
-import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
+import { controlsOf, NEW_PASSWORD, PASSWORD_HINT } from "../controls.ts";
+import { BLANK, type Form, submit } from "../form.ts";
 import { page, redirectWithNotice } from "../layout.ts";
 import { keepCookies } from "../session.ts";
 
@@ -21,14 +22,17 @@ export function accountPages({ auth, db }: PageServices): Hono<Env> {
   const show = async (context: PageContext, form: Form): Promise<Response> => {
     const { name, email, role } = context.var.user;
     const accounts = await auth.api.listUserAccounts({ headers: context.req.raw.headers });
-    const { input } = controlsOf(form);
+    const { post, input } = controlsOf(context, form);
     const password = accounts.some(({ providerId }) => providerId === "credential")
-      ? html`<form class="narrow" method="post" action="/account">
+      ? post(
+          "/account",
+          html`
           ${input("currentPassword", "Current password", { type: "password", autocomplete: "current-password", required: true })}
           ${input("newPassword", "New password", { ...NEW_PASSWORD, required: true }, PASSWORD_HINT)}
           <div><button class="primary">Change password</button></div>
-        </form>
-        <small>Your other browsers are signed out. <a href="/tokens">Your tokens</a> keep working.</small>`
+          <small>Changing it will sign you out everywhere else. <a href="/tokens">Your tokens</a> will keep working.</small>`,
+          "narrow",
+        )
       : html`<p>You sign in through your provider, and have no password here.</p>`;
     return page(context, { title: "Account" }, [
       card("You", definitionList({ Name: name !== email && name, Email: email, Role: role })),
@@ -42,7 +46,7 @@ export function accountPages({ auth, db }: PageServices): Hono<Env> {
         context,
         async (values) => {
           const body = { ...valid(change, values), revokeOtherSessions: true };
-          const changed = await countFailure(db, LIMITS.passwordsHere, context.var.user.id, () =>
+          const changed = await countFailure(db, LIMITS.passwordsHere, { email: context.var.user.email }, () =>
             auth.api
               .changePassword({ body, headers: context.req.raw.headers, returnHeaders: true })
               .catch(rethrowAsRefusal),

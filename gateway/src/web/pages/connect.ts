@@ -1,14 +1,16 @@
-import { Hono } from "hono";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Hono, type MiddlewareHandler } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
 import { LIMITS } from "../../auth/limits.ts";
 import { singleLine, valid } from "../../core/validate.ts";
-import { cliName, decideDevice, findDevice, issueCode } from "../../store/logins.ts";
+import { cliName, decideDevice, findDevice, issueCode, isUnused } from "../../store/logins.ts";
 import { countFailure } from "../../store/rate-limits.ts";
 import { alert, type Content, definitionList } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
-import { BLANK, controlsOf, type Form, submit, valuesOf } from "../form.ts";
-import { dialog, type Page } from "../layout.ts";
+import { controlsOf, hidden, postForm } from "../controls.ts";
+import { BLANK, type Form, orAgain, submit, valuesOf } from "../form.ts";
+import { dialog, finished, type Page, question } from "../layout.ts";
 import { withNext } from "../session.ts";
 
 const request = z.object({
@@ -19,39 +21,70 @@ const request = z.object({
   name: cliName,
 });
 
-/** With a query, approves the CLI that opened the browser; without, asks for a device's code. */
+/** Long enough for a CLI that has just been given its code to use it. */
+const REDEEM_MS = 1000;
+
+/** With a CLI's query, approves the CLI that opened the browser; without, asks for a device's code. */
 export function connectPages({ db }: PageServices): Hono<Env> {
-  const queryOf = (context: PageContext): string => new URL(context.req.url).search;
+  const guess = <T>(context: PageContext, lookUp: () => Promise<T>): Promise<T> =>
+    countFailure(db, LIMITS.userCodes, { email: context.var.user.email }, lookUp);
+  const deviceApproval = async (context: PageContext, code: string): Promise<Response> => {
+    const { name, address } = await guess(context, () => findDevice(db, code));
+    return approval(context, "/connect-cli/device", { Computer: name, "Asking from": address }, code);
+  };
   return new Hono<Env>()
     .get("/", (context) => {
-      if (!queryOf(context)) return codeForm(context, BLANK);
-      const { name } = valid(request, context.req.query());
-      return approval(context, `/connect-cli${queryOf(context)}`, { Computer: name });
+      const query = new URL(context.req.url).searchParams;
+      query.delete("draft");
+      const code = context.var.draft?.code;
+      if (code)
+        return orAgain(
+          context,
+          {},
+          () => deviceApproval(context, code),
+          (form) => codeForm(context, form),
+        );
+      if (query.size === 0) return codeForm(context, BLANK);
+      return approval(context, `/connect-cli?${query}`, { Computer: requestOf(context).name });
     })
     .post("/", async (context) => {
-      const { port, state, code_challenge: challenge, name } = valid(request, context.req.query());
+      const { port, state, code_challenge: challenge, name } = requestOf(context);
       const approved = (await valuesOf(context)).decision === "approve";
       const result: Record<string, string> = approved
         ? { code: await issueCode(db, context.var.user.id, name, challenge) }
         : { error: "access_denied" };
       return context.redirect(`http://127.0.0.1:${port}/callback?${new URLSearchParams({ ...result, state })}`, 303);
     })
+    .get("/device", (context) => context.redirect("/connect-cli"))
     .post("/device", (context) =>
       submit(
         context,
-        ({ code = "", decision }) =>
-          countFailure(db, LIMITS.userCodes, context.var.user.id, async () => {
-            if (!decision) {
-              const { name, address } = await findDevice(db, code);
-              const hidden = html`<input type="hidden" name="code" value="${code}">`;
-              return approval(context, "/connect-cli/device", { Computer: name, "Asking from": address }, hidden);
-            }
-            await decideDevice(db, code, decision === "approve" ? context.var.user.id : null);
-            return decided(context, decision === "approve");
-          }),
+        async ({ code = "", decision }) => {
+          if (!decision) return deviceApproval(context, code);
+          await guess(context, () => decideDevice(db, code, decision === "approve" ? context.var.user.id : null));
+          return decided(context, decision === "approve");
+        },
         (form) => codeForm(context, form),
       ),
     );
+}
+
+/** A CLI stops listening once it has used its code, so a repeated approval must not send the browser there again. */
+export function skipUsedCode({ db }: PageServices): MiddlewareHandler<Env> {
+  return async (context, next) => {
+    await next();
+    const code = context.var.repeated && URL.parse(context.res.headers.get("location") ?? "")?.searchParams.get("code");
+    if (!code) return;
+    await sleep(REDEEM_MS);
+    if (await isUnused(db, code)) return;
+    context.status(200);
+    context.header("location", undefined);
+    context.res = await decided(context, true);
+  };
+}
+
+function requestOf(context: PageContext): z.infer<typeof request> {
+  return valid(request, context.req.query(), "Run `errand login` again, and open the whole address that it prints.");
 }
 
 function codeForm(context: PageContext, form: Form): Page {
@@ -64,41 +97,34 @@ function codeForm(context: PageContext, form: Form): Page {
     required: true,
     autofocus: true,
   };
+  const { post, input } = controlsOf(context, form);
   return dialog(
     context,
     "Connect a terminal",
     html`<p>Type the code that <code>errand login --device</code> shows. Never type one that somebody sent you.</p>
       ${alert(form.problem)}
-      <form method="post" action="/connect-cli/device">
-        ${controlsOf(form).input("code", "Code", attributes)}
-        <button class="primary">Continue</button>
-      </form>`,
+      ${post("/connect-cli/device", [input("code", "Code", attributes), html`<button class="primary">Continue</button>`])}`,
   );
 }
 
-function approval(context: PageContext, action: string, about: Record<string, Content>, hidden?: Content): Page {
-  return dialog(
+function approval(context: PageContext, action: string, about: Record<string, Content>, code?: string): Page {
+  const choice = html`${hidden({ code })}
+    <button name="decision" value="deny">Deny</button>
+    <button name="decision" value="approve" class="primary">Approve</button>`;
+  return question(
     context,
     "Approve this terminal?",
     html`<p>It will be able to ask agents as you, spend your budget and read your runs, until you revoke its token.</p>
       ${definitionList({ ...about, Account: context.var.user.email })}
       <p class="notice warn">Approve only if you have just run <code>errand login</code> yourself.</p>
-      <form class="choice" method="post" action="${action}">
-        ${hidden}
-        <button name="decision" value="deny">Deny</button>
-        <button name="decision" value="approve" class="primary">Approve</button>
-      </form>
-      <form class="aside" method="post" action="${withNext("/sign-out", hidden ? "/connect-cli" : action)}">
+      ${postForm(context, action, choice, "choice")}
+      <form class="aside" method="post" action="${withNext("/sign-out", code ? "/connect-cli" : action)}">
         <button class="link">Use another account</button>
       </form>`,
   );
 }
 
 function decided(context: PageContext, approved: boolean): Page {
-  return dialog(
-    context,
-    approved ? "Terminal approved" : "Terminal denied",
-    html`<p>${approved ? "Go back to it: it will be logged in within a few seconds." : "It gets no token."} You can close this page.</p>
-      <a class="button" href="/">See your agents</a>`,
-  );
+  const result = approved ? "Go back to it: it will be logged in within a few seconds." : "It gets no token.";
+  return finished(context, approved ? "Terminal approved" : "Terminal denied", `${result} You can close this page.`);
 }

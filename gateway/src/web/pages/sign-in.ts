@@ -11,7 +11,8 @@ import { countFailure } from "../../store/rate-limits.ts";
 import { newPassword } from "../../store/users.ts";
 import { alert } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
-import { BLANK, controlsOf, type Form, NEW_PASSWORD, PASSWORD_HINT, submit } from "../form.ts";
+import { controlsOf, NEW_PASSWORD, PASSWORD_HINT } from "../controls.ts";
+import { BLANK, type Form, submit } from "../form.ts";
 import { dialog, type Page } from "../layout.ts";
 import { keepCookies, nextOf, withNext } from "../session.ts";
 
@@ -40,8 +41,8 @@ export function signInPages({ auth, db, settings }: PageServices): Hono<Env> {
         context,
         async ({ email: typed = "", password = "" }) => {
           const email = typed.trim().toLowerCase();
-          const signedIn = await countFailure(db, LIMITS.passwordsHere, `${email} ${networkOf(context)}`, () =>
-            countFailure(db, LIMITS.passwordsAnywhere, email, () =>
+          const signedIn = await countFailure(db, LIMITS.passwordsHere, { email, network: networkOf(context) }, () =>
+            countFailure(db, LIMITS.passwordsAnywhere, { email }, () =>
               auth.api.signInEmail({ body: { email, password }, returnHeaders: true }).catch(rethrowAsRefusal),
             ),
           );
@@ -91,7 +92,7 @@ export function signInPages({ auth, db, settings }: PageServices): Hono<Env> {
 }
 
 function signInForm(context: PageContext, settings: Settings, form: Form): Page {
-  const { input } = controlsOf(form);
+  const { input } = controlsOf(context, form);
   const to = (path: string): string => withNext(path, nextOf(context, settings));
   return dialog(
     context,
@@ -108,18 +109,20 @@ function signInForm(context: PageContext, settings: Settings, form: Form): Page 
 }
 
 function signUpForm(context: PageContext, settings: Settings, form: Form): Page {
-  const { input } = controlsOf(form);
+  const { post, input } = controlsOf(context, form);
   const to = (path: string): string => withNext(path, nextOf(context, settings));
   return dialog(
     context,
     "Make an account",
     html`${alert(form.problem)}
-      <form method="post" action="${to("/sign-up")}">
+      ${post(
+        to("/sign-up"),
+        html`
         ${input("email", "Email", EMAIL)}
         ${input("name", "Name", { autocomplete: "name", maxlength: 100 }, "Optional.")}
         ${input("password", "Password", { ...NEW_PASSWORD, required: true }, PASSWORD_HINT)}
-        <button class="primary">Sign up</button>
-      </form>
+        <button class="primary">Sign up</button>`,
+      )}
       <p class="aside">Have one already? <a href="${to("/sign-in")}">Sign in</a></p>`,
   );
 }

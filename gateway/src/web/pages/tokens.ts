@@ -3,35 +3,37 @@ import { html } from "hono/html";
 import * as z from "zod";
 import { singleLine, valid } from "../../core/validate.ts";
 import { createToken, listTokens, revokeToken } from "../../store/tokens.ts";
-import { alert, card, table, time } from "../components.ts";
+import { alert, card } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
-import { BLANK, controlsOf, type Form, submit } from "../form.ts";
+import { controlsOf } from "../controls.ts";
+import { BLANK, type Form, submit } from "../form.ts";
 import { page, redirectWithNotice } from "../layout.ts";
+import { tokenTable } from "../token-table.ts";
 
 const newToken = z.object({ name: singleLine(100).min(1) });
 
 export function tokenPages({ db }: PageServices): Hono<Env> {
   const list = async (context: PageContext, form: Form, created?: string): Promise<Response> => {
-    const rows = (await listTokens(db, context.var.user.id)).map(({ id, name, createdAt, usedAt }) => [
-      html`<b>${name}</b>`,
-      time(createdAt),
-      usedAt ? time(usedAt) : "Never",
-      html`<form method="post" action="/tokens/${id}/revoke"><button class="link danger" aria-label="Revoke ${name}">Revoke</button></form>`,
-    ]);
+    const tokens = await listTokens(db, context.var.user.id);
+    const { post, input } = controlsOf(context, form);
     return page(
       context,
       { title: "Tokens", lead: "Each lets one terminal or script ask as you, until it is revoked." },
       [
         created &&
-          html`<div class="notice good" role="status"><b>Copy your token now.</b> It is never shown again.<pre class="secret">${created}</pre></div>`,
-        table(["Name", "Made", "Last used", ""], rows, html`No tokens yet. <code>errand login</code> makes one.`),
+          html`<div class="notice good" role="status"><b>Copy your token now.</b> You will not be able to see it later.<pre class="secret">${created}</pre></div>`,
+        tokenTable(context, tokens, "/tokens", html`No tokens yet. <code>errand login</code> makes one.`),
         card("New token", [
           alert(form.problem),
-          html`<form class="row" method="post" action="/tokens">
-          ${controlsOf(form).input("name", "Name", { required: true, maxlength: 100, placeholder: "What it is for" })}
-          <button class="primary">Create token</button>
-        </form>
-        <small>A script passes it to errand in <code>ERRAND_TOKEN</code>, with this gateway's address in <code>ERRAND_BASE</code>.</small>`,
+          post(
+            "/tokens",
+            [
+              input("name", "Name", { required: true, maxlength: 100, placeholder: "What it is for" }),
+              html`<button class="primary">Create token</button>`,
+            ],
+            "row",
+          ),
+          html`<small>A script passes it to errand in <code>ERRAND_TOKEN</code>, with this gateway's address in <code>ERRAND_BASE</code>.</small>`,
         ]),
       ],
     );
