@@ -1,7 +1,7 @@
+import { accessOf, type Choice, fetchAccount, requireLogin, storedAgents } from "../client/access.ts";
 import { type Agent, defaultAgent, findAgent, knownAgents, locate, namedAgent } from "../config/agents.ts";
 import { loadConfig } from "../config/config.ts";
 import { loadProject } from "../config/project.ts";
-import { accessOf, type Choice, fetchAccount, requireLogin, storedAgents } from "../features/gateway/access.ts";
 import { modelsOf, probe, requireRecent } from "../run/probe.ts";
 
 export interface AgentInfo {

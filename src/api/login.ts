@@ -1,9 +1,9 @@
+import { accessOf, type Choice, fetchAccount, requireLogin } from "../client/access.ts";
+import { type Access, callJson } from "../client/http.ts";
+import * as wire from "../client/wire.ts";
 import { readLogins, writeLogin } from "../config/logins.ts";
 import { Failure, problemOf } from "../core/failure.ts";
-import { accessOf, type Choice, fetchAccount, requireLogin } from "../features/gateway/access.ts";
-import { type Access, callJson } from "../features/gateway/http.ts";
 import { loginByBrowser, loginByDevice } from "../features/gateway/login.ts";
-import * as wire from "../features/gateway/wire.ts";
 import { allSessions } from "../store/sessions.ts";
 import { eraseSession } from "./erase.ts";
 

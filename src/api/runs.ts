@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
+import { accessAt } from "../client/access.ts";
 import type { Usage } from "../core/event.ts";
 import type { RunHandle } from "../core/handle.ts";
 import type { Outcome } from "../core/outcome.ts";
 import type { Posture } from "../core/permissions.ts";
 import type { Receipt } from "../core/receipt.ts";
-import { accessAt } from "../features/gateway/access.ts";
 import { gatewayHandle } from "../features/gateway/handle.ts";
 import { withReviews } from "../features/review/reviews.ts";
 import { currentReceipt, growthOf } from "../run/follow.ts";

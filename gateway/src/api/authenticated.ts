@@ -25,6 +25,10 @@ const askBody = z.strictObject({
 
 const askHeaders = z.object({
   "idempotency-key": singleLine(200).optional(),
+  "errand-run-id": z
+    .string()
+    .regex(/^[0-9a-f]{8,24}$/)
+    .optional(),
   "errand-timeout-ms": z.coerce.number().nonnegative().optional(),
 });
 
@@ -67,14 +71,15 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
         .json()
         .catch(() => Promise.reject(wrongUsage("The body is not JSON.", "Send {agent, message, session?}.")));
       const { agent, message, session } = valid(askBody, body);
-      const { "idempotency-key": key, "errand-timeout-ms": timeoutMs } = valid(askHeaders, context.req.header());
+      const headers = valid(askHeaders, context.req.header());
       const ask = {
         userId: context.var.user.id,
         agent,
         message,
         session: session ?? undefined,
-        key: key || undefined,
-        timeoutMs,
+        id: headers["errand-run-id"],
+        key: headers["idempotency-key"] || undefined,
+        timeoutMs: headers["errand-timeout-ms"],
       };
       const id = await queueAsk(gateway, ask, settings);
       if (wantsStream(context)) return streamRun(context, gateway, states(context, id));

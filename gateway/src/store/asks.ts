@@ -13,6 +13,8 @@ export interface Ask {
   agent: string;
   message: string;
   session?: string | undefined;
+  /** What its client calls the run. The gateway does so too, unless that is taken. */
+  id?: string | undefined;
   /** The same key again means the same run. */
   key?: string | undefined;
   /** It can only shorten the agent's own. */
@@ -50,7 +52,7 @@ export function queueAsk(
       });
     await requireBudget(transaction, userId, agent);
 
-    const [id, createdAt] = [newId(), new Date()];
+    const [id, createdAt] = [await unusedId(transaction, ask.id), new Date()];
     const deadline = new Date(
       Number(createdAt) + Math.min(agent.timeoutSeconds * 1000, ask.timeoutMs ?? Number.POSITIVE_INFINITY),
     );
@@ -79,6 +81,10 @@ export function queueAsk(
     await queue.send(transaction, id, -unended.length);
     return id;
   });
+}
+
+async function unusedId(db: Database, wanted = newId()): Promise<string> {
+  return (await db.selectFrom("run").select("id").where("id", "=", wanted).executeTakeFirst()) ? newId() : wanted;
 }
 
 async function checkRate(db: Database, userId: string, asksPerMinute: number): Promise<void> {

@@ -1,3 +1,6 @@
+import { fetchAccount, requireLogin } from "../../client/access.ts";
+import { GatewayFailure } from "../../client/http.ts";
+import { submitAsk } from "../../client/runs.ts";
 import type { Project } from "../../config/project.ts";
 import { Failure, type Problem, problemOf } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
@@ -10,11 +13,8 @@ import { type Refusal, refuse } from "../../run/refusal.ts";
 import type { FullRequest, Grant } from "../../run/request.ts";
 import { createRun, type RunRecord, unusedRunId } from "../../store/runs.ts";
 import { addRun, createSession, findSession, type Session, unusedSessionId } from "../../store/sessions.ts";
-import { fetchAccount, requireLogin } from "./access.ts";
 import { gatewayHandle } from "./handle.ts";
-import { GatewayFailure } from "./http.ts";
 import type { Destination } from "./route.ts";
-import { submitAsk } from "./runs.ts";
 
 /** All that a request to a gateway's agent can say. Its operator has chosen the rest. */
 const HONOURED = ["prompt", "agent", "session", "conversation", "cwd", "timeoutMs", "deadline", "attended", "env"];
@@ -63,7 +63,7 @@ export async function askGateway(
       message: request.prompt,
       session: session.conversation ?? session.id,
     };
-    record = recordOf(await submitAsk(requireLogin(access), ask, outline.deadline));
+    record = recordOf(await submitAsk(requireLogin(access), outline.id, ask, outline.deadline));
   } catch (error) {
     const problem = error instanceof GatewayFailure ? error.problem : problemOf(error);
     if (problem.code === "not_found") await fetchAccount(access);

@@ -1,3 +1,7 @@
+import { requireLogin } from "../../client/access.ts";
+import type { Access } from "../../client/http.ts";
+import { cancelRun, fetchReceipt, followRun } from "../../client/runs.ts";
+import type { GatewayReceipt } from "../../client/wire.ts";
 import { type Problem, problemOf } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
 import { isOver } from "../../core/outcome.ts";
@@ -10,10 +14,6 @@ import { type RunRecord, storedReceipt } from "../../store/runs.ts";
 import { append, readText, replace } from "../../system/files.ts";
 import { Tail } from "../../system/growing-file.ts";
 import { withTimeLimit } from "../../system/timing.ts";
-import { requireLogin } from "./access.ts";
-import type { Access } from "./http.ts";
-import { cancelRun, fetchReceipt, followRun } from "./runs.ts";
-import type { GatewayReceipt } from "./wire.ts";
 
 const LOOK_MS = 3000;
 /** How long after its deadline a run is still waited for: the gateway needs this long to find it lost. */

@@ -4,11 +4,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { callJson } from "../../client/http.ts";
+import { isUnreachable } from "../../client/runs.ts";
+import * as wire from "../../client/wire.ts";
 import { Failure } from "../../core/failure.ts";
 import { deferred, within } from "../../system/timing.ts";
-import { callJson } from "./http.ts";
-import { isUnreachable } from "./runs.ts";
-import * as wire from "./wire.ts";
 
 const TIMEOUT_MS = 10 * 60_000;
 

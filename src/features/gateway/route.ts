@@ -1,3 +1,5 @@
+import { accessAt, accessOf, fetchAccount, storedAgents } from "../../client/access.ts";
+import type { Access } from "../../client/http.ts";
 import { knownAgents, namedAgent, slugOf } from "../../config/agents.ts";
 import type { GatewayAgent } from "../../config/logins.ts";
 import type { Project } from "../../config/project.ts";
@@ -5,8 +7,6 @@ import { Failure } from "../../core/failure.ts";
 import type { FullRequest } from "../../run/request.ts";
 import { sessionNamed } from "../../run/session.ts";
 import type { Session } from "../../store/sessions.ts";
-import { accessAt, accessOf, fetchAccount, storedAgents } from "./access.ts";
-import type { Access } from "./http.ts";
 
 export interface Destination {
   access: Access;
@@ -35,7 +35,9 @@ export async function route(request: FullRequest, { config, scope }: Project): P
   const find = (agents: GatewayAgent[]): GatewayAgent | undefined =>
     isNumber
       ? agents[Number(reference) - 1]
-      : agents.find(({ id, slug }) => id === reference || slug === slugOf(reference.normalize()));
+      : agents.find(
+          ({ id, slug }) => id === reference || slug === slugOf(reference.replace(/^gateway:/, "").normalize()),
+        );
   let agents = storedAgents(access);
   // The gateway is asked for its list, and is not sent a prompt whose agent may just be misspelt.
   if (access.token && (isNumber ? agents.length === 0 : !find(agents))) ({ agents } = await fetchAccount(access));

@@ -1,5 +1,5 @@
 import { listAgentsAt, listModels } from "../../api/agents.ts";
-import type { Choice } from "../../features/gateway/access.ts";
+import type { Choice } from "../../client/access.ts";
 import type { Json } from "./options.ts";
 import type { Terminal } from "./terminal.ts";
 

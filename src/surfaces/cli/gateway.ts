@@ -1,6 +1,6 @@
 import { type Account, login, logout, whoami } from "../../api/login.ts";
+import type { Choice } from "../../client/access.ts";
 import { counted } from "../../core/printable.ts";
-import type { Choice } from "../../features/gateway/access.ts";
 import { openBrowser } from "../../system/browser.ts";
 import type { Json } from "./options.ts";
 import { readSecret } from "./secret.ts";

@@ -51,7 +51,7 @@ export function printClosing(output: Output, receipt: Receipt): void {
 
 /** A whole receipt, for people. */
 export function printReceipt(output: Output, receipt: Receipt): void {
-  const { run, outcome, agent, posture, model, changes, denied, approval, answer } = receipt;
+  const { run, outcome, agent, posture, model, changes, denied, approval, answer, gateway } = receipt;
   const rows: [string, string | [string, Style]][] = [
     ["run", run],
     ["outcome", [outcome, styleOf(outcome)]],
@@ -62,7 +62,7 @@ export function printReceipt(output: Output, receipt: Receipt): void {
       posture.enforcedBy.length > 0 ? `${posture.name}, enforced by: ${posture.enforcedBy.join(", ")}` : posture.name,
     ],
     ["workspace", receipt.workspace.path],
-    ["gateway", receipt.gateway?.base ?? ""],
+    ["gateway", gateway?.run ? `${gateway.base}/runs/${gateway.run}` : (gateway?.base ?? "")],
     ["session", receipt.session],
     ["conversation", receipt.conversation ?? ""],
     ["started", `${receipt.startedAt} (${elapsedOf(receipt)})`],

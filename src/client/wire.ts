@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { EXIT_CODES, type Outcome } from "../../core/outcome.ts";
+import { EXIT_CODES, type Outcome } from "../core/outcome.ts";
 
 // What a gateway sends. A later gateway may send more. Each is lazy, since most commands never meet a gateway.
 

@@ -1,9 +1,9 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import * as z from "zod/mini";
-import { Failure, messageOf, type Problem } from "../../core/failure.ts";
-import { parseJson } from "../../core/json.ts";
-import { errorCode } from "../../system/files.ts";
-import { proxyAdvice } from "../../system/proxy.ts";
+import { Failure, messageOf, type Problem } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
+import { errorCode } from "../system/files.ts";
+import { proxyAdvice } from "../system/proxy.ts";
 import { exchange, type Incoming } from "./exchange.ts";
 import * as wire from "./wire.ts";
 

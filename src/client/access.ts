@@ -1,5 +1,5 @@
-import { type GatewayAgent, readLogins, writeLogin } from "../../config/logins.ts";
-import { Failure } from "../../core/failure.ts";
+import { type GatewayAgent, readLogins, writeLogin } from "../config/logins.ts";
+import { Failure } from "../core/failure.ts";
 import { baseOf } from "./address.ts";
 import { type Access, callJson } from "./http.ts";
 import * as wire from "./wire.ts";

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { dispatcherFor, mayBeProxied } from "../../system/proxy.ts";
+import { dispatcherFor, mayBeProxied } from "../system/proxy.ts";
 
 /** A gateway that is following a run speaks three times in this long. */
 const SILENCE_MS = 30_000;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunEvent } from "../../core/event.ts";
-import { parseJson } from "../../core/json.ts";
+import type { RunEvent } from "../core/event.ts";
+import { parseJson } from "../core/json.ts";
 import { type Access, callJson, callStream, checked, GatewayFailure } from "./http.ts";
 import * as wire from "./wire.ts";
 
@@ -14,13 +14,17 @@ export interface Ask {
   session: string;
 }
 
-/** Has the gateway take an ask, and returns its id for the run. Asking again after a break finds the same run. */
-export async function submitAsk(access: Access, body: Ask, deadline: number): Promise<string> {
+/**
+ * Has the gateway take an ask, and returns its id for the run. That is `id`, unless the gateway is an older one or
+ * has a run of that name. Asking again after a break finds the same run.
+ */
+export async function submitAsk(access: Access, id: string, body: Ask, deadline: number): Promise<string> {
   const key = `${Date.now().toString(36)}${Math.random().toString(36).slice(1)}`;
   const until = Math.min(deadline, Date.now() + ASKING_MS);
   for (let mayHaveLanded = false; ; await sleep(RETRY_MS)) {
     const headers = {
       "idempotency-key": key,
+      "errand-run-id": id,
       "errand-timeout-ms": String(Math.max(0, Math.round(deadline - Date.now()))),
     };
     try {
