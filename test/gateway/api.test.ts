@@ -1,20 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { api, gatewayIn, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
+import { api, begin, gatewayIn, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
 import { eventually, needsGateway, newLab, postgresGateway } from "../lab/testing.ts";
-
-/** Starts an ask, and returns its run's id without waiting for it. */
-async function begin(url, token, body) {
-  const response = await fetch(`${url}/api/cli/ask`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${token}`, accept: "text/event-stream" },
-    body: JSON.stringify(body),
-  });
-  const reader = response.body.getReader();
-  const { value } = await reader.read();
-  await reader.cancel();
-  return /"run":"(\w+)"/.exec(Buffer.from(value))[1];
-}
 
 test("one user cannot read, continue or cancel another's run, or ask an agent that is not theirs", async (context) => {
   const lab = await newLab({ agents: ["claude"] });

@@ -1,6 +1,15 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { OIDC_SECRET, openPage, send, sharedGateway, signIn, startProvider, visitor } from "../lab/browser.ts";
+import {
+  OIDC_SECRET,
+  openPage,
+  send,
+  sharedGateway,
+  signIn,
+  startLogin,
+  startProvider,
+  visitor,
+} from "../lab/browser.ts";
 import { freePort, PASSWORD, PROVIDER_KEY } from "../lab/gateway.ts";
 import { eventually, newLab, postgresGateway } from "../lab/testing.ts";
 
@@ -9,13 +18,6 @@ const team = sharedGateway(async ({ gateway }) => {
   await gateway.operate(["user", "add", "operator@example.com", "--operator"], PASSWORD);
   return { url, output };
 });
-
-/** Starts `errand login`, and returns it with the address that it printed. */
-async function startLogin(...args) {
-  const login = team.lab.spawn("errand", ["login", "--base", team.url, ...args], { env: { BROWSER: "true" } });
-  await eventually(() => login.output.stderr).toMatch(/\/connect-cli\S*\s/);
-  return { ...login, address: /http\S+\/connect-cli(\?\S+)?/.exec(login.output.stderr)[0] };
-}
 
 test("an operator adds an agent, a user logs in, asks, follows up, spends the budget and logs out", async (context) => {
   const { lab, url } = team;
@@ -38,7 +40,7 @@ test("an operator adds an agent, a user logs in, asks, follows up, spends the bu
     send(operator, "Set budget", { For: { label: "member@example.com" }, Amount: `${amount}` });
   await budget(100_000);
 
-  const login = await startLogin();
+  const login = await startLogin(team);
   const member = await openPage(context, url);
   await member.goto(login.address);
   expect(await signIn(member, "member@example.com")).toContain("Approve this terminal?");
@@ -73,7 +75,7 @@ test("an operator adds an agent, a user logs in, asks, follows up, spends the bu
 });
 
 test("a login that is denied in the browser exits 4", async (context) => {
-  const [page, login] = [await openPage(context, team.url), await startLogin()];
+  const [page, login] = [await openPage(context, team.url), await startLogin(team)];
   await page.goto(login.address);
   await signIn(page, "operator@example.com");
   expect(await send(page, "Deny")).toContain("errand is not logged in");
@@ -81,7 +83,7 @@ test("a login that is denied in the browser exits 4", async (context) => {
 });
 
 test("a device is logged in by its code, and logged out by revoking its token on the page", async (context) => {
-  const [page, login] = [await openPage(context, team.url), await startLogin("--device")];
+  const [page, login] = [await openPage(context, team.url), await startLogin(team, "--device")];
   await eventually(() => login.output.stderr).toMatch(/[A-Z]{4}-[A-Z]{4}/);
   await page.goto(login.address);
   await signIn(page, "operator@example.com");

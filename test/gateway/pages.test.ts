@@ -57,9 +57,16 @@ test("names, messages and answers stay text in every page, and fit a phone", asy
   await signIn(page, "operator@example.com");
   for (const path of [
     ...["/", "/runs", `/runs/${run}`, "/usage", "/tokens", "/account", `/connect-cli?${new URLSearchParams(cli)}`],
-    ...["agents", `agents/${agent.id}`, "users", "budgets", `budgets/${agent.id}-tokens-day`].map(
-      (path) => `/operator/${path}`,
-    ),
+    ...[
+      "agents",
+      `agents/${agent.id}`,
+      "users",
+      "budgets",
+      "spend",
+      "runs",
+      `runs/${run}`,
+      `budgets/${agent.id}-tokens-day`,
+    ].map((path) => `/operator/${path}`),
     `/operator/users/${encodeURIComponent(HOSTILE)}`,
   ]) {
     await page.goto(path);
@@ -67,6 +74,9 @@ test("names, messages and answers stay text in every page, and fit a phone", asy
     expect(await page.locator("#planted, script").count(), path).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(360);
   }
+  // The server holds the embedded database, so it runs these for the command.
+  expect(await gateway.operate(["run", "cancel", run])).toMatchObject({ agent: agent.slug, outcome: "completed" });
+  expect((await gateway.spawn(["spend", "--csv"]).done).stdout).toContain(`,"${agent.slug.replaceAll('"', '""')}",1,`);
   await page.goto(`/operator/agents/${agent.id}`);
   for (const label of ["Name", "Instructions"]) expect(await page.getByLabel(label).inputValue()).toBe(HOSTILE);
   const { userCode } = await api(url, "", "device", { name: HOSTILE });
@@ -78,16 +88,17 @@ test("names, messages and answers stay text in every page, and fit a phone", asy
   expect(page.complaints).toEqual([]);
 });
 
-test("a run and a token are their owner's alone, even to an operator", async () => {
+test("a user's own pages show their runs and tokens to nobody else, not even to an operator", async () => {
   const [owner, other] = [await member("owner@example.com"), await member("other@example.com")];
   const { run } = await api(team.url, owner.token, "ask", { agent: "docs", message: "a private matter" });
   const [revoke] = /\/tokens\/\w+\/revoke/.exec((await owner.visit("/tokens")).text);
   expect((await owner.visit(`/runs/${run}`)).text).toContain("a private matter");
   for (const visit of [other.visit, team.operator]) {
-    expect((await visit(`/runs/${run}`)).status).toBe(404);
     expect((await visit("/runs")).text).not.toContain("a private matter");
     expect((await visit(revoke, {})).status).toBe(404);
   }
+  expect((await other.visit(`/runs/${run}`)).status).toBe(404);
+  expect((await team.operator(`/runs/${run}`)).location).toBe(`/operator/runs/${run}`);
   expect((await owner.visit("/tokens")).text).not.toContain(owner.token);
   expect((await api(team.url, owner.token, "me")).response.status).toBe(200);
 });
@@ -104,7 +115,15 @@ test("the list of runs goes on to a second page, and leaves none out", async () 
 test("a member reaches no operator's page until made one, and nothing once disabled", async () => {
   const { visit, token, path } = await member("rising@example.com");
   expect((await visit("/")).text).not.toContain("/operator/");
-  for (const page of ["/operator/agents", "/operator/agents/docs", "/operator/users", path, "/operator/budgets"]) {
+  for (const page of [
+    "/operator/spend.csv",
+    "/operator/runs",
+    "/operator/agents",
+    "/operator/agents/docs",
+    "/operator/users",
+    path,
+    "/operator/budgets",
+  ]) {
     expect([(await visit(page)).status, (await visit(page, { role: "operator" })).status]).toEqual([403, 403]);
     expect((await visitor(team.url)(page)).location).toBe(`/sign-in?next=${encodeURIComponent(page)}`);
   }
@@ -116,7 +135,9 @@ test("a member reaches no operator's page until made one, and nothing once disab
   await team.operator(path, { status: "disabled" });
   expect((await visit("/")).location).toBe("/sign-in");
   expect((await visit("/sign-in", { email: "rising@example.com", password: PASSWORD })).text).toContain("is disabled");
-  expect((await api(team.url, token, "me")).response.status).toBe(401);
+  expect(await api(team.url, token, "me")).toMatchObject({
+    error: { code: "unauthenticated", message: "This account is disabled." },
+  });
 });
 
 test("an agent is added, changed and removed, and a refused form keeps all but its key", async () => {

@@ -5,9 +5,9 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { afterAll, beforeEach, inject, onTestFinished } from "vitest";
 import { CHECKOUT } from "./checkout.ts";
-import { gatewayIn, PASSWORD } from "./gateway.ts";
+import { gatewayIn, PASSWORD, startPostgres } from "./gateway.ts";
 import { openLab } from "./lab.ts";
-import { needs, needsGateway } from "./testing.ts";
+import { eventually, needs, needsGateway, needsPostgres } from "./testing.ts";
 
 const fromGateway = createRequire(join(CHECKOUT, "gateway/package.json"));
 
@@ -32,10 +32,48 @@ export function sharedGateway(prepare) {
   return shared;
 }
 
-/** A page in a Chromium that can reach only loopback. Its `complaints` are what the content security policy stopped. */
+/**
+ * A server on PostgreSQL for a whole file, with operator@example.com. `operator` is their visitor, `operate` runs one of
+ * their commands without the cost of starting it, and `addMember` returns a new member with a token.
+ */
+export function sharedTeam(flags = []) {
+  beforeEach(needsPostgres);
+  return sharedGateway(async ({ lab }) => {
+    const env = await startPostgres(lab);
+    const gateway = gatewayIn(lab, env);
+    const [server, { dispatch }] = await Promise.all([
+      gateway.serve(flags),
+      import("../../gateway/src/cli/dispatch.ts"),
+    ]);
+    const operate = (operation, subject = "", input = {}) =>
+      dispatch({ database: env.ERRAND_GATEWAY_DATABASE }, env.ERRAND_GATEWAY_SECRET, { operation, subject, input });
+    const addMember = async (email) => ({
+      ...(await operate("user add", email, { password: PASSWORD })),
+      token: (await operate("token create", email, { name: "laptop" })).token,
+    });
+    await operate("user add", "operator@example.com", { role: "operator", password: PASSWORD });
+    const operator = await signedInVisitor(server.url, "operator@example.com");
+    return { env, gateway, server, url: server.url, operate, addMember, operator };
+  });
+}
+
+/** Starts `errand login`, and returns it with the address that it printed. */
+export async function startLogin({ lab, url }, ...args) {
+  const login = lab.spawn("errand", ["login", "--base", url, ...args], { env: { BROWSER: "true" } });
+  await eventually(() => login.output.stderr).toMatch(/\/connect-cli\S*\s/);
+  return { ...login, address: /http\S+\/connect-cli(\?\S+)?/.exec(login.output.stderr)[0] };
+}
+
+let chromium: Promise<{ close(): Promise<void> }> | undefined;
+afterAll(async () => (await chromium)?.close());
+
+/**
+ * A page with its own cookies, in the file's one Chromium, which can reach only loopback.
+ * Its `complaints` are what the content security policy stopped.
+ */
 export async function openPage(context, baseURL, options = {}) {
   needs(context, "chromium");
-  const browser = await fromGateway("playwright-core").chromium.launch({
+  chromium ??= fromGateway("playwright-core").chromium.launch({
     executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
     args: [
       "--disable-gpu",
@@ -47,8 +85,8 @@ export async function openPage(context, baseURL, options = {}) {
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ],
   });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ baseURL, ...options });
+  const page = await (await chromium).newPage({ baseURL, ...options });
+  onTestFinished(() => page.close());
   const complaints = [];
   page.on(
     "console",
@@ -57,19 +95,32 @@ export async function openPage(context, baseURL, options = {}) {
   return Object.assign(page, { complaints });
 }
 
-/** Fills in fields by their labels, presses a button, and returns the text of the page that follows. */
-export async function send(page, button, fields = {}) {
+/** Fills in fields by their labels. */
+export async function fill(page, fields) {
   for (const [label, value] of Object.entries(fields)) {
     const field = page.getByLabel(label, { exact: true });
     await ((await field.evaluate(({ tagName }) => tagName)) === "SELECT"
       ? field.selectOption(value)
       : field.fill(value));
   }
+}
+
+/** Fills in fields, presses a button, and returns the text of the page that follows. */
+export async function send(page, button, fields = {}) {
+  await fill(page, fields);
   await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name: button, exact: true }).click()]);
   return page.innerText("body");
 }
 
 export const signIn = (page, email) => send(page, "Sign in", { Email: email, Password: PASSWORD });
+
+/** A page at `path`, signed in. */
+export async function openAs(context, url, email, path, options = {}) {
+  const page = await openPage(context, url, options);
+  await page.goto(path);
+  await signIn(page, email);
+  return page;
+}
 
 /** A browser without the rendering: it keeps cookies, posts a form if given one, and follows no redirect. */
 export function visitor(url, always = {}) {

@@ -51,9 +51,9 @@ export async function startPostgres(lab) {
   };
 }
 
-/** The rows of a query on the PostgreSQL in `env`. */
+/** The rows that a statement returns on the PostgreSQL in `env`. */
 export function query(env, statement) {
-  const wrapped = `select coalesce(json_agg(result), '[]') from (${statement}) result`;
+  const wrapped = `with result as (${statement}) select coalesce(json_agg(result), '[]') from result`;
   return JSON.parse(
     execFileSync(join(POSTGRES, "psql"), ["-At", "-c", wrapped, env.ERRAND_GATEWAY_DATABASE], { maxBuffer: 2 ** 28 }),
   );
@@ -111,6 +111,19 @@ export async function api(url, token, path, body, headers = {}) {
     body: body && JSON.stringify(body),
   });
   return Object.defineProperty(await response.json(), "response", { value: response });
+}
+
+/** Starts an ask, and returns its run's id without waiting for it. */
+export async function begin(url, token, body) {
+  const response = await fetch(`${url}/api/cli/ask`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, accept: "text/event-stream" },
+    body: JSON.stringify(body),
+  });
+  const reader = response.body.getReader();
+  const { value } = await reader.read();
+  await reader.cancel();
+  return /"run":"(\w+)"/.exec(Buffer.from(value))[1];
 }
 
 async function started({ child, output }, isReady) {

@@ -7,10 +7,10 @@ import type { Settings } from "../core/settings.ts";
 import { singleLine, valid } from "../core/validate.ts";
 import { listAgents } from "../store/agents.ts";
 import { queueAsk } from "../store/asks.ts";
-import { budgetStatuses } from "../store/budgets.ts";
 import type { Gateway } from "../store/open.ts";
 import { cancel, findRun, receiptOf } from "../store/runs.ts";
-import { findTokenOwner, revokeToken } from "../store/tokens.ts";
+import { checkedBudgets, refusedBy } from "../store/shortfalls.ts";
+import { revokeToken, tokenOwner } from "../store/tokens.ts";
 import type { User } from "../store/users.ts";
 import { statesOf, streamRun } from "./stream.ts";
 
@@ -36,14 +36,7 @@ const askHeaders = z.object({
 export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSignal): Hono<Env> {
   const { db } = gateway;
   const bearer = createMiddleware<Env>(async (context, next) => {
-    const token = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
-    const owner = token && (await findTokenOwner(db, token));
-    if (!owner) {
-      const message = token
-        ? "The gateway does not know this token. It may have been revoked."
-        : "The gateway needs a login.";
-      throw new Refusal(401, { code: "unauthenticated", message, remedy: "Run `errand login`." });
-    }
+    const owner = await tokenOwner(db, tokenOf(context));
     context.set("user", owner.user);
     context.set("tokenId", owner.tokenId);
     await next();
@@ -61,7 +54,7 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
   const wantsStream = (context: Context): boolean =>
     context.req.header("accept")?.includes("text/event-stream") ?? false;
   const states = (context: Context<Env>, id: string): ReturnType<typeof statesOf> =>
-    statesOf(gateway, id, context.var.user.id, AbortSignal.any([closing, context.req.raw.signal]));
+    statesOf(gateway, id, tokenOf(context), AbortSignal.any([closing, context.req.raw.signal]));
   const receipt = async (context: Context<Env>, id: string): Promise<Response> =>
     context.json(await receiptOf(db, await findRun(db, id, context.var.user.id)));
 
@@ -98,22 +91,22 @@ export function cliRoutes(gateway: Gateway, settings: Settings, closing: AbortSi
     .get("/me", bearer, async (context) => {
       const { id: userId, name, email } = context.var.user;
       const agents = await listAgents(db, userId);
-      const budgets = await budgetStatuses(db, { userId, agentIds: agents.map(({ id }) => id) });
+      const budgets = await checkedBudgets(db, userId);
       return context.json({
         user: { name, email },
         agents: agents.map(({ id, slug, name, description, model }) => ({ id, slug, name, description, model })),
-        budgets: budgets.map(({ agentId, subject, unit, period, amount, left, resetsAt }) => ({
-          agent: agentId && subject,
-          unit,
-          period,
-          amount,
-          left,
-          resetsAt,
-        })),
+        budgets: budgets.map((budget) => {
+          const { agentId, subject, unit, period, amount, left, resetsAt } = budget;
+          return { agent: agentId && subject, unit, period, amount, left, resetsAt, refuses: refusedBy(budget) };
+        }),
       });
     })
     .post("/logout", bearer, async (context) => {
       await revokeToken(db, context.var.tokenId);
       return context.json({});
     });
+}
+
+function tokenOf(context: Context): string {
+  return /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1] ?? "";
 }

@@ -1,16 +1,21 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { Refusal } from "../core/refusal.ts";
 import type { Gateway } from "../store/open.ts";
 import { eventsOf, findRun, type Run } from "../store/runs.ts";
+import { tokenOwner } from "../store/tokens.ts";
 
 /** Proxies close a connection that is silent for long. */
 const HEARTBEAT_MS = 10_000;
 
-/** Yields a run at the start and whenever it may have changed, until it has ended or `signal` aborts. */
+/**
+ * Yields a run at the start and whenever it may have changed, until it has ended or `signal` aborts.
+ * It throws once `token` no longer works.
+ */
 export async function* statesOf(
   { db, queue }: Gateway,
   id: string,
-  userId: string,
+  token: string,
   signal: AbortSignal,
 ): AsyncGenerator<Run> {
   let changed = Promise.withResolvers<void>();
@@ -20,7 +25,7 @@ export async function* statesOf(
   try {
     while (!signal.aborted) {
       changed = Promise.withResolvers();
-      const run = await findRun(db, id, userId);
+      const run = await findRun(db, id, (await tokenOwner(db, token)).user.id);
       yield run;
       if (run.state === "ended") return;
       await changed.promise;
@@ -51,7 +56,8 @@ export function streamRun(context: Context, gateway: Gateway, states: AsyncItera
         lastHeartbeatAt = Date.now();
       }
     } catch (error) {
-      gateway.log.warn({ error: String(error) }, "a stream of events broke");
+      // A client that resumes is told of a refusal then.
+      if (!(error instanceof Refusal)) gateway.log.warn({ error: String(error) }, "a stream of events broke");
     }
   });
 }

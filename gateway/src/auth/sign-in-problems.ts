@@ -1,6 +1,7 @@
 import { isAPIError } from "better-auth/api";
 import type { Problem } from "errand";
 import { Refusal } from "../core/refusal.ts";
+import { DISABLED } from "../store/users.ts";
 
 const problem = (message: string, remedy: string): Problem => ({ code: "unauthenticated", message, remedy });
 
@@ -13,7 +14,7 @@ const PROBLEMS = new Map<string, Problem>(
     invalid_email_or_password: WRONG,
     password_too_long: WRONG,
     invalid_password: problem("The current password is wrong.", "Try again."),
-    disabled: problem("This account is disabled.", "Ask the operator to enable it."),
+    disabled: DISABLED,
     signup_disabled: problem(
       "You have no account here, and sign-up is closed.",
       "Ask the operator to add your address.",

@@ -10,7 +10,9 @@ export type RunAndPrint = (request: OperatorRequest, options: Options, columns: 
 
 const USER = ["email", "name", "role", "disabled"];
 const AGENT = ["slug", "driver", "model", "maxTokens", "description"];
-const BUDGET = ["subject", "unit", "period", "amount", "spent", "reserved", "left"];
+const BUDGET = ["subject", "unit", "period", "amount", "spent", "reserved", "left", "refuses"];
+const RUN = ["id", "createdAt", "user", "agent", "outcome", "tokens", "cause"];
+const GROUPS = ["month", "user", "agent"];
 
 const amount = (value: string): number | "none" => (value === "none" ? value : number(value));
 
@@ -66,8 +68,9 @@ export function addCommands(
     .addOption(new Option("--role <role>").choices(["operator", "member"]))
     .addOption(new Option("--disable", "stop their sign-in and their tokens; their runs are kept").conflicts("enable"))
     .option("--enable")
-    .option("--password", "read a new one from stdin");
-  user("list", "list accounts", USER);
+    .option("--password", "read a new one from stdin; it also clears a lockout");
+  user("list", "list accounts", [...USER, "lockedOut"]);
+  user("unlock <email>", "clear a lockout after too many wrong passwords or codes", [...USER, "lockedOut"]);
 
   const agent = group("agent", "manage agents");
   withAgentOptions(
@@ -92,6 +95,7 @@ export function addCommands(
   );
   token("list [email]", "list tokens", ["id", "email", "name", "createdAt", "usedAt"]);
   token("revoke <id>", "revoke a token", ["id"]);
+  token("revoke-all <email>", "revoke every token of a user", ["id", "name"]);
 
   const budget = group("budget", "manage budgets");
   budget("set", "set or remove a budget", BUDGET, ({ agent, user, tokens, usd, per }) => {
@@ -110,7 +114,39 @@ export function addCommands(
     .addOption(new Option("--tokens <n>", "or `none`").argParser(amount).conflicts("usd"))
     .option("--usd <dollars>", "or `none`", amount)
     .addOption(new Option("--per <period>", "in UTC").choices(["day", "month"]).makeOptionMandatory());
-  budget("list", "list budgets, with what is left", BUDGET);
+  budget("list", "list budgets, with what is left and the agents that each refuses", BUDGET);
+
+  const run = group("run", "see and cancel everyone's runs, without their messages");
+  withOwnerOptions(
+    run("list", "list runs, newest first", RUN, ({ user, agent, outcome, before, limit }) => ({
+      user,
+      agent,
+      outcome,
+      before,
+      limit,
+    })),
+  )
+    .option("--outcome <outcome>", "such as queued, running, failed, or quota for a budget's refusals")
+    .option("--before <id>", "those older than this run")
+    .option("--limit <n>", "how many (default: 50)", wholeNumber(1));
+  run("show <id>", "show one run", RUN);
+  run("cancel <id>", "end a queued run, or tell a running one's worker to", RUN);
+
+  withOwnerOptions(withLocationOptions(program.command("spend")))
+    .description("show what was spent, by month, user and agent")
+    .option("--month <month>", "only this one, in UTC, like 2026-03")
+    .addOption(new Option("--by <groups...>", "add up by only these").choices(GROUPS).default(GROUPS, "all three"))
+    .addOption(new Option("--csv", "print CSV").conflicts("json"))
+    .option("--json", "print JSON")
+    .action((options) => {
+      const { user, agent, month, by } = options;
+      const columns = [...GROUPS.filter((name) => by.includes(name)), "runs", "tokens", "usd"];
+      return runAndPrint({ operation: "spend", subject: "", input: { user, agent, month, by } }, options, columns);
+    });
+}
+
+function withOwnerOptions(command: Command): Command {
+  return command.option("--user <email>", "only this user's").option("--agent <agent>", "only this agent's");
 }
 
 function withAgentOptions(command: Command): Command {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, CommanderError, Option } from "commander";
+import { csvOf } from "../core/csv.ts";
 import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
 import type { StorageLocation } from "../database/open.ts";
 import { addCommands, type RunAndPrint } from "./commands.ts";
@@ -109,5 +110,6 @@ function locationOf(options: Record<string, unknown>): StorageLocation {
 
 const runAndPrint: RunAndPrint = async (request, options, columns) => {
   const result = JSON.parse(JSON.stringify(await dispatch(locationOf(options), secret, request)));
-  console.log(options.json ? JSON.stringify(result, null, 2) : tableOf([result].flat(), columns));
+  if (options.csv) process.stdout.write(csvOf(result, columns));
+  else console.log(options.json ? JSON.stringify(result, null, 2) : tableOf([result].flat(), columns));
 };

@@ -1,12 +1,13 @@
 import type { Receipt } from "errand";
-import { sql } from "kysely";
+import { type Insertable, sql } from "kysely";
 import { newId } from "../core/ids.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
-import type { Database } from "../database/schema.ts";
+import type { Database, Tables } from "../database/schema.ts";
 import { type Agent, findAgent } from "./agents.ts";
-import { requireBudget, reservationFor } from "./budgets.ts";
 import type { Gateway } from "./open.ts";
+import { NO_CHARGE } from "./runs.ts";
+import { lockBudgets, reservationFor, type Shortfall } from "./shortfalls.ts";
 
 export interface Ask {
   userId: string;
@@ -21,14 +22,14 @@ export interface Ask {
   timeoutMs?: number | undefined;
 }
 
-/** Reserves an ask's budget and queues it, or does neither. Returns its run's id. */
-export function queueAsk(
-  { db, queue }: Gateway,
+/** Reserves an ask's budget and queues it, or does neither. Returns its run's id. One that a budget refuses is recorded. */
+export async function queueAsk(
+  { db, queue, log }: Gateway,
   ask: Ask,
   { asksPerMinute, runsPerUser }: Pick<Settings, "asksPerMinute" | "runsPerUser">,
 ): Promise<string> {
   const { userId, message, session = null, key = null } = ask;
-  return db.transaction().execute(async (transaction) => {
+  const queued = await db.transaction().execute(async (transaction): Promise<string | Refusal> => {
     // One user's asks take turns, on whichever server, so that the checks below cannot race.
     await sql`select pg_advisory_xact_lock(hashtextextended(${userId}, 0))`.execute(transaction);
     const own = transaction.selectFrom("run").where("userId", "=", userId);
@@ -50,28 +51,34 @@ export function queueAsk(
         message: `The session "${session}" is still answering.`,
         remedy: "Wait for that answer, or cancel its run.",
       });
-    await requireBudget(transaction, userId, agent);
+    const shortfall = await lockBudgets(transaction, userId, agent);
 
     const [id, createdAt] = [await unusedId(transaction, ask.id), new Date()];
     const deadline = new Date(
       Number(createdAt) + Math.min(agent.timeoutSeconds * 1000, ask.timeoutMs ?? Number.POSITIVE_INFINITY),
     );
-    const receipt = JSON.stringify(initialReceipt(id, session, agent, createdAt, deadline));
+    const receipt = initialReceipt(id, session, agent, createdAt, deadline);
     const owners = { userId, agentId: agent.id };
+    const run = {
+      id,
+      ...owners,
+      agentSlug: agent.slug,
+      session,
+      message: JSON.stringify(message),
+      createdAt,
+      deadline,
+    };
+    if (shortfall) {
+      log.info({ run: id, user: userId, agent: agent.slug, code: "budget" }, "run refused");
+      // Or a script that keeps asking would fill the database, since refusals count against no limit.
+      if (!(await limitingRun(transaction, userId, asksPerMinute, { refused: true })))
+        await recordRefusal(transaction, run, receipt, shortfall);
+      // A throw would roll the record back.
+      return new Refusal(402, shortfall.problem);
+    }
     await transaction
       .insertInto("run")
-      .values({
-        id,
-        ...owners,
-        agentSlug: agent.slug,
-        session,
-        key,
-        message: JSON.stringify(message),
-        state: "queued",
-        receipt,
-        createdAt,
-        deadline,
-      })
+      .values({ ...run, key, state: "queued", receipt: JSON.stringify(receipt) })
       .execute();
     await transaction
       .insertInto("ledger")
@@ -81,22 +88,57 @@ export function queueAsk(
     await queue.send(transaction, id, -unended.length);
     return id;
   });
+  if (queued instanceof Refusal) throw queued;
+  return queued;
 }
 
 async function unusedId(db: Database, wanted = newId()): Promise<string> {
   return (await db.selectFrom("run").select("id").where("id", "=", wanted).executeTakeFirst()) ? newId() : wanted;
 }
 
-async function checkRate(db: Database, userId: string, asksPerMinute: number): Promise<void> {
-  const limiting = await db
+/** Without the idempotency key, so that the same ask is judged afresh when it comes again. */
+async function recordRefusal(
+  db: Database,
+  run: Omit<Insertable<Tables["run"]>, "state" | "receipt">,
+  draft: Receipt,
+  { problem, cause }: Shortfall,
+): Promise<void> {
+  const gateway = { run: run.id, charged: NO_CHARGE };
+  const receipt: Receipt = {
+    ...draft,
+    outcome: "quota",
+    error: problem,
+    changes: [],
+    gateway,
+    endedAt: draft.startedAt,
+  };
+  await db
+    .insertInto("run")
+    .values({ ...run, state: "ended", refused: true, outcome: "quota", cause, receipt: JSON.stringify(receipt) })
+    .execute();
+}
+
+/** If a user has had `most` runs in the last minute, the oldest of those. */
+function limitingRun(
+  db: Database,
+  userId: string,
+  most: number,
+  { refused }: { refused: boolean },
+): Promise<{ createdAt: Date } | undefined> {
+  return db
     .selectFrom("run")
     .select("createdAt")
     .where("userId", "=", userId)
+    .where("refused", "=", refused)
     .where("createdAt", ">", new Date(Date.now() - 60_000))
     .orderBy("createdAt", "desc")
-    .offset(asksPerMinute - 1)
+    .offset(most - 1)
     .limit(1)
     .executeTakeFirst();
+}
+
+async function checkRate(db: Database, userId: string, asksPerMinute: number): Promise<void> {
+  const limiting = await limitingRun(db, userId, asksPerMinute, { refused: false });
   if (!limiting) return;
   throw new Refusal(429, {
     code: "quota",

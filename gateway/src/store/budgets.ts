@@ -1,9 +1,8 @@
 import { type Selectable, sql } from "kysely";
 import * as z from "zod";
-import { Refusal } from "../core/refusal.ts";
 import { valid } from "../core/validate.ts";
 import type { Database, Period, Tables, Unit } from "../database/schema.ts";
-import { type Agent, findAgent, priceOf } from "./agents.ts";
+import { findAgent } from "./agents.ts";
 import { findUser } from "./users.ts";
 
 type Budget = Selectable<Tables["budget"]>;
@@ -72,48 +71,6 @@ export async function budgetStatuses(
   const all: BudgetStatus[] = [];
   for (const budget of budgets) all.push(await statusOf(db, budget));
   return all;
-}
-
-/** What one run of an agent can cost at most. */
-export function reservationFor(agent: Agent): Record<Unit, number | null> & { tokens: number } {
-  const [input, output] = [priceOf(agent, agent.maxTokens, 0), priceOf(agent, 0, agent.maxTokens)];
-  return { tokens: agent.maxTokens, usd: input === null || output === null ? null : Math.max(input, output) };
-}
-
-/** Refuses unless every budget can hold one more run. They stay locked until `transaction` ends, with the reservation in it. */
-export async function requireBudget(transaction: Database, userId: string, agent: Agent): Promise<void> {
-  const locked = await transaction
-    .selectFrom("budget")
-    .select("id")
-    .where(sql`coalesce("userId", "agentId")`, "in", [userId, agent.id])
-    .orderBy("id")
-    .forUpdate()
-    .execute();
-  if (locked.length === 0) return;
-  const reservation = reservationFor(agent);
-  for (const { unit, period, left, reserved, resetsAt, agentId } of await budgetStatuses(transaction, {
-    userId,
-    agentIds: [agent.id],
-  })) {
-    const whose = `${agentId ? `${agent.name}'s` : "Your"} budget for the ${period}`;
-    const needed = reservation[unit];
-    if (needed === null) {
-      throw new Refusal(402, {
-        code: "budget",
-        message: `${whose} is in dollars, and ${agent.name} has no prices.`,
-        remedy: "Ask the operator to give the agent its prices.",
-        resetsAt: null,
-      });
-    }
-    // Sums of dollars carry binary noise.
-    if (needed <= left + 1e-9) continue;
-    throw new Refusal(402, {
-      code: "budget",
-      message: `${whose} has ${amountOf(left, unit)} left, and one run reserves ${amountOf(needed, unit)}.`,
-      remedy: `Wait ${reserved > 0 ? "for the runs that hold part of it to end, or " : ""}until it resets, or ask the operator to raise it.`,
-      resetsAt: resetsAt.toISOString(),
-    });
-  }
 }
 
 export function amountOf(amount: number, unit: Unit): string {

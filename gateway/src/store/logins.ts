@@ -5,7 +5,7 @@ import { notFound, Refusal } from "../core/refusal.ts";
 import { singleLine } from "../core/validate.ts";
 import type { Database, Tables } from "../database/schema.ts";
 import { createToken } from "./tokens.ts";
-import { findUser } from "./users.ts";
+import { DISABLED, findUser } from "./users.ts";
 
 const CODE_SECONDS = 120;
 export const DEVICE_SECONDS = 600;
@@ -101,8 +101,10 @@ async function open(
 }
 
 async function tokenFor(db: Database, login: Tables["login"] | undefined): Promise<string> {
-  if (login?.userId && login.expiresAt > new Date() && !(await findUser(db, login.userId)).disabled)
+  if (login?.userId && login.expiresAt > new Date()) {
+    if ((await findUser(db, login.userId)).disabled) throw new Refusal(401, DISABLED);
     return (await createToken(db, login.userId, login.name)).token;
+  }
   throw new Refusal(401, {
     code: "unauthenticated",
     message: "The login was denied, has expired, or has been used already.",

@@ -1,5 +1,5 @@
 import type { Problem, Receipt, RunEvent } from "errand";
-import { type Selectable, sql } from "kysely";
+import { type RawBuilder, type Selectable, sql } from "kysely";
 import { notFound } from "../core/refusal.ts";
 import { announce } from "../database/queue.ts";
 import type { Database, Tables } from "../database/schema.ts";
@@ -35,15 +35,23 @@ export async function findRun(db: Database, id: string, userId: string): Promise
   );
 }
 
-/** A user's runs, newest first. `before` is a run's id and not a time, which several runs may share. */
+/** A user's runs, newest first. */
 export function listRuns(
   db: Database,
   userId: string,
   { limit, before }: { limit: number; before?: string | undefined },
 ): Promise<Run[]> {
   const own = db.selectFrom("run").selectAll().where("userId", "=", userId);
-  const older = sql<boolean>`("createdAt", id) < (select "createdAt", id from run where id = ${before} and "userId" = ${userId})`;
-  return (before ? own.where(older) : own).orderBy("createdAt", "desc").orderBy("id", "desc").limit(limit).execute();
+  return (before ? own.where(isOlderThan(before)) : own)
+    .orderBy("createdAt", "desc")
+    .orderBy("id", "desc")
+    .limit(limit)
+    .execute();
+}
+
+/** By a run's id and not a time, which several runs may share. */
+export function isOlderThan(id: string): RawBuilder<boolean> {
+  return sql`(run."createdAt", run.id) < (select "createdAt", id from run where id = ${id})`;
 }
 
 export function eventsOf(db: Database, runId: string, after = 0): Promise<{ number: number; event: RunEvent }[]> {
@@ -73,6 +81,7 @@ export async function historyOf(
     .where("userId", "=", userId)
     .where("agentId", "=", agentId)
     .where("session", "=", session)
+    .where("refused", "=", false)
     .orderBy("createdAt", "desc")
     .limit(200)
     .execute();
@@ -92,14 +101,17 @@ export function claim(db: Database, id: string): Promise<Run | undefined> {
     .executeTakeFirst();
 }
 
-/** Ends a run that is queued, and asks the worker of one that is running to. */
-export async function cancel(store: Store, id: string, { byOperator = false } = {}): Promise<void> {
-  const { db } = store;
-  const unended = db.updateTable("run").where("id", "=", id).where("state", "<>", "ended");
-  if (byOperator) await unended.set({ cancelledByOperator: true }).execute();
-  if (await settle(store, id, { outcome: "cancelled", error: CANCELLED }, { onlyQueued: true })) return;
-  await unended.set({ cancelled: true }).execute();
-  await announce(db, id);
+/** Ends a run that is queued, and asks the worker of one that is running to. Returns false if it had ended already. */
+export async function cancel(store: Store, id: string, { byOperator = false } = {}): Promise<boolean> {
+  const { numUpdatedRows } = await store.db
+    .updateTable("run")
+    .set({ cancelled: true, ...(byOperator && { cancelledByOperator: true }) })
+    .where("id", "=", id)
+    .where("state", "<>", "ended")
+    .executeTakeFirst();
+  await settle(store, id, { outcome: "cancelled", error: CANCELLED }, { onlyQueued: true });
+  await announce(store.db, id);
+  return numUpdatedRows > 0n;
 }
 
 /**

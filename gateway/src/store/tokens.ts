@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { hashOf, newId } from "../core/ids.ts";
-import { notFound } from "../core/refusal.ts";
+import { notFound, Refusal } from "../core/refusal.ts";
 import { singleLine, valid } from "../core/validate.ts";
 import type { Database } from "../database/schema.ts";
-import { USER_COLUMNS, type User } from "./users.ts";
+import { DISABLED, USER_COLUMNS, type User } from "./users.ts";
 
 /** How stale a token's time of last use may be. Writing it at every request would cost each a commit. */
 const USED_AT_PRECISION_MS = 60_000;
@@ -26,18 +26,21 @@ export async function createToken(db: Database, userId: string, name: string): P
   return { id, token };
 }
 
-export async function findTokenOwner(
-  db: Database,
-  token: string,
-): Promise<{ user: User; tokenId: string } | undefined> {
+/** Refuses a token that is unknown, or whose user is disabled. */
+export async function tokenOwner(db: Database, token: string): Promise<{ user: User; tokenId: string }> {
   const found = await db
     .selectFrom("token")
     .innerJoin("user", "user.id", "token.userId")
     .select([...USER_COLUMNS, "token.id as tokenId", "usedAt"])
     .where("hash", "=", hashOf(token))
-    .where("disabled", "=", false)
     .executeTakeFirst();
-  if (!found) return undefined;
+  if (!found) {
+    const message = token
+      ? "The gateway does not know this token. It may have been revoked."
+      : "The gateway needs a login.";
+    throw new Refusal(401, { code: "unauthenticated", message, remedy: "Run `errand login`." });
+  }
+  if (found.disabled) throw new Refusal(401, DISABLED);
   const { tokenId, usedAt, ...user } = found;
   if (Date.now() - Number(usedAt) > USED_AT_PRECISION_MS)
     await db.updateTable("token").set({ usedAt: new Date() }).where("id", "=", tokenId).execute();

@@ -1,4 +1,5 @@
 import { hashPassword } from "better-auth/crypto";
+import type { Problem } from "errand";
 import { type Selectable, sql } from "kysely";
 import * as z from "zod";
 import { newId } from "../core/ids.ts";
@@ -12,6 +13,12 @@ export type User = Pick<Selectable<Tables["user"]>, "id" | "name" | "email" | "r
 
 export const USER_COLUMNS = ["user.id", "user.name", "user.email", "user.role", "user.disabled"] as const;
 export const PASSWORD_LENGTH = { least: 10, most: 128 };
+
+export const DISABLED: Problem = {
+  code: "unauthenticated",
+  message: "This account is disabled.",
+  remedy: "Ask the gateway's operator to enable it.",
+};
 
 export const newPassword = z.string().min(PASSWORD_LENGTH.least).max(PASSWORD_LENGTH.most);
 const role = z.enum(["operator", "member"]);

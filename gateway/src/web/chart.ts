@@ -1,8 +1,10 @@
 import { html } from "hono/html";
 import type { Database, Unit } from "../database/schema.ts";
-import { amountOf, type BudgetStatus, boundsOf } from "../store/budgets.ts";
+import { amountOf, boundsOf } from "../store/budgets.ts";
+import type { CheckedBudget } from "../store/shortfalls.ts";
 import { type DailyUse, dailyUse } from "../store/usage.ts";
-import { badge, type Html, time } from "./components.ts";
+import { leftBadge } from "./budget-status.ts";
+import { type Html, percent, time } from "./components.ts";
 
 const DAY_MS = 86_400_000;
 const RECENT_DAYS = 30;
@@ -16,8 +18,8 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 type Bar = { day: Date; value: number | null };
 
 /** A budget's status, over its chart: each day's use for a daily one, the running total for a monthly one. */
-export async function budgetChart(db: Database, budget: BudgetStatus, title: string): Promise<Html> {
-  const { unit, period, amount, spent, reserved, left, resetsAt } = budget;
+export async function budgetChart(db: Database, budget: CheckedBudget, title: string): Promise<Html> {
+  const { unit, period, amount, spent, reserved, resetsAt } = budget;
   const days = period === "day" ? recentDays() : daysBetween(...boundsOf("month"));
   const daily = barsOf(days, await dailyUse(db, days[0] ?? new Date(), budget), unit);
   let total = 0;
@@ -28,7 +30,7 @@ export async function budgetChart(db: Database, budget: BudgetStatus, title: str
   return html`<section class="card">
     <div class="standing">
       <div><h2>${title}</h2><p><b>${amountOf(spent, unit).replace(" tokens", "")}</b> of ${amountOf(amount, unit)} ${period === "day" ? "today" : "this month"}</p></div>
-      <div>${badge(`${amountOf(left, unit)} left`, toneOf(budget))}<small>${reserved > 0 && `${amountOf(reserved, unit)} reserved · `}resets ${time(resetsAt)}</small></div>
+      <div>${leftBadge(budget)}<small>${reserved > 0 && `${amountOf(reserved, unit)} reserved · `}resets ${time(resetsAt)}</small></div>
     </div>
     ${chart(bars, unit, period === "day" ? "Use on each day" : "Running total for the month", amount)}
   </section>`;
@@ -46,13 +48,6 @@ export async function recentChart(db: Database, title: string, of: { userId?: st
     </div>
     ${chart(barsOf(days, use, "tokens"), "tokens", "Use on each day")}
   </section>`;
-}
-
-export function budgetBar(budget: BudgetStatus): Html {
-  const { amount, left, unit } = budget;
-  const share = amount > 0 ? 1 - left / amount : 1;
-  return html`<svg class="meter ${toneOf(budget)}" height="6" aria-hidden="true"><rect class="track" width="100%" height="6"/><rect width="${percent(share)}" height="6"/></svg>
-    <small>${amountOf(left, unit)} left</small>`;
 }
 
 function chart(bars: Bar[], unit: Unit, caption: string, limit?: number): Html {
@@ -107,12 +102,4 @@ function daysBetween(start: Date, end: Date): Date[] {
 function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * power >= value) ?? 10) * power;
-}
-
-function toneOf({ left, amount }: BudgetStatus): "good" | "warn" | "bad" {
-  return left <= 0 ? "bad" : left < amount / 5 ? "warn" : "good";
-}
-
-function percent(share: number): string {
-  return `${(share * 100).toFixed(2)}%`;
 }

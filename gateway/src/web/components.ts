@@ -1,19 +1,11 @@
-import type { Outcome, Problem } from "errand";
+import type { Problem } from "errand";
 import { html } from "hono/html";
 
 export type Html = ReturnType<typeof html>;
 /** Whatever `html` takes. Text is escaped, and a false value is left out. */
 export type Content = Html | string | number | false | null | undefined | Content[];
 
-type Tone = "good" | "bad" | "warn" | "plain";
-
-const TONES: Partial<Record<Outcome, Tone>> = {
-  completed: "good",
-  running: "plain",
-  cancelled: "plain",
-  quota: "warn",
-  timed_out: "warn",
-};
+export type Tone = "good" | "bad" | "warn" | "plain";
 
 const CLOCK = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
 
@@ -46,8 +38,13 @@ export function badge(text: string, tone: Tone = "plain"): Html {
   return html`<span class="badge ${tone}">${text}</span>`;
 }
 
-export function outcomeBadge(outcome: Outcome): Html {
-  return badge(outcome.replace("_", " "), TONES[outcome] ?? "bad");
+/** A bar that is filled to `share`, from 0 to 1. */
+export function meter(share: number, tone: Tone): Html {
+  return html`<svg class="meter ${tone}" height="6" aria-hidden="true"><rect class="track" width="100%" height="6"/><rect width="${percent(share)}" height="6"/></svg>`;
+}
+
+export function percent(share: number): string {
+  return `${(share * 100).toFixed(2)}%`;
 }
 
 export function alert(problem: Problem | null | undefined): Content {

@@ -8,7 +8,13 @@ import type { PageContext } from "./context.ts";
 export type Page = Response | Promise<Response>;
 
 const OWN = { "/": "Agents", "/runs": "Runs", "/usage": "Usage", "/tokens": "Tokens", "/account": "Account" };
-const OPERATOR = { "/operator/agents": "All agents", "/operator/users": "Users", "/operator/budgets": "Budgets" };
+const OPERATOR = {
+  "/operator/spend": "Spend",
+  "/operator/runs": "All runs",
+  "/operator/agents": "All agents",
+  "/operator/users": "Users",
+  "/operator/budgets": "Budgets",
+};
 
 /** An address carries only the key, so that a link cannot put words on a page. */
 const NOTICES = {
@@ -17,6 +23,8 @@ const NOTICES = {
   removed: "Removed.",
   revoked: "The token is revoked.",
   revokedAll: "All their tokens are revoked.",
+  cancelled: "The run has been told to stop.",
+  ended: "The run had ended already.",
   unlocked: "The lockout is cleared.",
   password: "Your password is changed, and your other browsers are signed out.",
 };

@@ -11,6 +11,8 @@ import type { Env, PageServices } from "./context.ts";
 import { guardForms } from "./guard.ts";
 import { agentPages } from "./operator/agents.ts";
 import { budgetPages } from "./operator/budgets.ts";
+import { allRunPages } from "./operator/runs.ts";
+import { spendPages } from "./operator/spend.ts";
 import { userPages } from "./operator/users.ts";
 import { accountPages } from "./pages/account.ts";
 import { connectPages, skipUsedCode } from "./pages/connect.ts";
@@ -47,6 +49,8 @@ export function webRoutes(store: Store, settings: Settings): Hono<Env> {
     .route("/tokens", forUsers(tokenPages(services)))
     .route("/account", forUsers(accountPages(services)))
     .use("/operator/*", signedIn, operatorsOnly)
+    .route("/operator", spendPages(services))
+    .route("/operator/runs", allRunPages(services))
     .route("/operator/agents", agentPages(services))
     .route("/operator/users", userPages(services))
     .route("/operator/budgets", budgetPages(services));

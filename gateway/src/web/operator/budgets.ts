@@ -2,9 +2,11 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { notFound } from "../../core/refusal.ts";
 import { listAgents } from "../../store/agents.ts";
-import { amountOf, type BudgetStatus, budgetChangeOf, budgetStatuses, setBudget } from "../../store/budgets.ts";
+import { amountOf, type BudgetStatus, budgetChangeOf, setBudget } from "../../store/budgets.ts";
+import { type CheckedBudget, checkedBudgets } from "../../store/shortfalls.ts";
 import { listUsers } from "../../store/users.ts";
-import { budgetBar, budgetChart, recentChart } from "../chart.ts";
+import { budgetBar, shortfallNotices } from "../budget-status.ts";
+import { budgetChart, recentChart } from "../chart.ts";
 import { alert, badge, card, table } from "../components.ts";
 import { type Confirmation, unconfirmed } from "../confirm.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
@@ -16,9 +18,9 @@ const LIST = "/operator/budgets";
 const AMOUNT = { type: "number", min: 0, step: "any", required: true };
 
 export function budgetPages({ db }: PageServices): Hono<Env> {
-  const lookUp = async (id: string): Promise<BudgetStatus | undefined> =>
-    (await budgetStatuses(db)).find((status) => status.id === id);
-  const find = async (id: string): Promise<BudgetStatus> => {
+  const lookUp = async (id: string): Promise<CheckedBudget | undefined> =>
+    (await checkedBudgets(db)).find((status) => status.id === id);
+  const find = async (id: string): Promise<CheckedBudget> => {
     const budget = await lookUp(id);
     if (budget) return budget;
     throw notFound("There is no such budget.", "It may have been removed.");
@@ -37,7 +39,8 @@ export function budgetPages({ db }: PageServices): Hono<Env> {
   };
 
   const list = async (context: PageContext, form: Form): Promise<Response> => {
-    const rows = (await budgetStatuses(db)).map((budget) => [
+    const budgets = await checkedBudgets(db);
+    const rows = budgets.map((budget) => [
       html`<a href="${LIST}/${budget.id}">${budget.subject}</a> ${budget.agentId && badge("agent")}`,
       `${amountOf(budget.amount, budget.unit)} a ${budget.period}`,
       budgetBar(budget),
@@ -63,16 +66,21 @@ export function budgetPages({ db }: PageServices): Hono<Env> {
     const lead = "An agent's budget is shared by all who ask it. A user's covers all that they ask.";
     return page(context, { title: "Budgets", lead }, [
       alert(form.problem),
+      shortfallNotices(
+        context,
+        budgets.flatMap(({ shortfalls }) => shortfalls),
+      ),
       await recentChart(db, "Everyone's runs", {}),
       table(["For", "Budget", "Used", ""], rows, "No budgets yet, so nothing limits what is spent."),
       card("Set a budget", post(LIST, [fields, html`<button class="primary">Set budget</button>`], "row")),
     ]);
   };
-  const one = async (context: PageContext, budget: BudgetStatus, form: Form): Promise<Response> => {
+  const one = async (context: PageContext, budget: CheckedBudget, form: Form): Promise<Response> => {
     const { post, input } = controlsOf(context, form);
     const fields = [input("amount", "Amount", AMOUNT), html`<button class="primary">Save</button>`];
     return page(context, { title: budget.subject }, [
       alert(form.problem),
+      shortfallNotices(context, budget.shortfalls),
       await budgetChart(db, budget, `Budget for the ${budget.period}`),
       card("Change it", post(`${LIST}/${budget.id}`, fields, "row narrow")),
     ]);

@@ -1,5 +1,7 @@
 import { html } from "hono/html";
 import { listAgents } from "../../store/agents.ts";
+import { checkedBudgets } from "../../store/shortfalls.ts";
+import { shortfallNotices } from "../budget-status.ts";
 import { badge, card, emptyState, shellWord } from "../components.ts";
 import type { PageContext, PageServices } from "../context.ts";
 import { page } from "../layout.ts";
@@ -7,11 +9,16 @@ import { page } from "../layout.ts";
 /** The agents that the user may ask. */
 export async function homePage({ db, settings }: PageServices, context: PageContext): Promise<Response> {
   const { id, role } = context.var.user;
+  const shortfalls = (await checkedBudgets(db, id)).flatMap((budget) => budget.shortfalls);
   const cards = (await listAgents(db, id)).map(
     ({ name, slug, description, model }) => html`<article class="card agent">
       <div><h2>${name}</h2>${badge(model)}</div>
       <p>${description}</p>
-      <pre>errand ask ${shellWord(slug)} "…"</pre>
+      ${shortfallNotices(
+        context,
+        shortfalls.filter(({ agent }) => agent.slug === slug),
+      )}
+      <pre>errand ask ${shellWord(`gateway:${slug}`)} "…"</pre>
     </article>`,
   );
   const remedy = role === "operator" ? html`<a href="/operator/agents/new">Add one</a>.` : "The operator adds them.";

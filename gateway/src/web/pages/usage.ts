@@ -1,6 +1,8 @@
 import { listAgents } from "../../store/agents.ts";
-import { amountOf, budgetStatuses } from "../../store/budgets.ts";
-import { budgetBar, budgetChart, recentChart } from "../chart.ts";
+import { amountOf } from "../../store/budgets.ts";
+import { checkedBudgets } from "../../store/shortfalls.ts";
+import { budgetBar, shortfallNotices } from "../budget-status.ts";
+import { budgetChart, recentChart } from "../chart.ts";
 import { table, time } from "../components.ts";
 import type { PageContext, PageServices } from "../context.ts";
 import { page } from "../layout.ts";
@@ -8,7 +10,7 @@ import { page } from "../layout.ts";
 export async function usagePage({ db }: PageServices, context: PageContext): Promise<Response> {
   const userId = context.var.user.id;
   const agents = await listAgents(db, userId);
-  const budgets = await budgetStatuses(db, { userId, agentIds: agents.map(({ id }) => id) });
+  const budgets = await checkedBudgets(db, userId);
   const own = budgets.filter(({ agentId }) => !agentId);
   const shared = budgets
     .filter(({ agentId }) => agentId)
@@ -27,6 +29,10 @@ export async function usagePage({ db }: PageServices, context: PageContext): Pro
       ? "An ask starts only if your budgets, and its agent's, can hold all that one run may use."
       : "No budget limits you.";
   return page(context, { title: "Usage", lead }, [
+    shortfallNotices(
+      context,
+      budgets.flatMap(({ shortfalls }) => shortfalls),
+    ),
     charts,
     !showsDays && (await recentChart(db, "Your runs", { userId })),
     shared.length > 0 && table(["Agent", "Budget, shared by all who ask it", "Used", "Resets"], shared),
