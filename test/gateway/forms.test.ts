@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fill, openAs, send, sharedTeam, signIn, startLogin, visitor } from "../lab/browser.ts";
+import { fill, openAs, send, sharedTeam, signIn, startLogin, switchAccount, visitor } from "../lab/browser.ts";
 import { api, PASSWORD, PROVIDER_KEY, query } from "../lab/gateway.ts";
 
 const NEW_PASSWORD = "another password for tests";
@@ -122,8 +122,7 @@ test("an approval is refused if the browser has switched to another account", as
   const [{ email }, { userCode, deviceCode }] = await Promise.all([team.addMember("shown@example.com"), startDevice()]);
   const page = await open(context, "/connect-cli", email);
   expect(await send(page, "Continue", { Code: userCode })).toContain(email);
-  const form = { email: "operator@example.com", password: PASSWORD };
-  await page.request.post("/sign-in", { form, headers: { origin: team.url } });
+  await switchAccount(page, team.url, "operator@example.com");
   expect(await send(page, "Approve")).toContain("now signed in as operator@example.com");
   expect((await api(team.url, "", "token", { deviceCode })).response.status).toBe(202);
 });

@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { openAs, send, sharedTeam, signedInVisitor, visitor } from "../lab/browser.ts";
-import { api, begin, PASSWORD, PROVIDER_KEY, query } from "../lab/gateway.ts";
+import { openAs, send, sharedTeam, signedInVisitor, signIn, visitor } from "../lab/browser.ts";
+import { api, begin, gatewayIn, PASSWORD, POSTGRES, PROVIDER_KEY, query } from "../lab/gateway.ts";
 import { eventually } from "../lab/testing.ts";
 
 const MONTH = new Date().toISOString().slice(0, 7);
@@ -9,8 +12,7 @@ const MONTH = new Date().toISOString().slice(0, 7);
 /** With one run at a time, so that a second is queued. */
 const team = sharedTeam(["--concurrency", "1", "--asks-per-minute", "4"]);
 
-const open = (context, path, email = "operator@example.com", options = {}) =>
-  openAs(context, team.url, email, path, options);
+const open = (context, path) => openAs(context, team.url, "operator@example.com", path);
 const ask = ({ token }, agent, message, more = {}, headers = {}) =>
   api(team.url, token, "ask", { agent, message, ...more }, headers);
 const addAgent = (name, more = {}) =>
@@ -75,7 +77,9 @@ test("an operator finds one member's spend and the cause of their failed ask, bu
   ]);
   const pages = ["", `/${paid.run}`, `/${failed.run}`].map((path) => team.operator(`/operator/runs${path}`));
   expect(JSON.stringify([runs, await Promise.all(pages)])).not.toContain("private");
-  expect(await (await open(context, `/runs/${paid.run}`, member.email)).innerText("main")).toContain("private answer");
+  await page.context().clearCookies();
+  await page.goto(`/runs/${paid.run}`);
+  expect(await signIn(page, member.email)).toContain("private answer");
   await expect(team.operate("spend", "", { month: "January" })).rejects.toThrow("like 2026-03");
   await expect(team.operate("run list", "", { agent: "dcos" })).rejects.toThrow("There is no agent");
 });
@@ -191,4 +195,20 @@ test("long names leave every button in view, and a page's errors name no command
     const { status, text } = await team.operator(path, form);
     expect([status >= 400, /errand-gateway|--api|its id/.test(text)], path).toEqual([true, false]);
   }
+});
+
+test("an earlier release's run is listed, though its agent is gone and its answer holds a NUL", async () => {
+  const database = team.env.ERRAND_GATEWAY_DATABASE.replace(/\w+$/, "earlier");
+  const psql = (url, input) => execFileSync(join(POSTGRES, "psql"), ["-q", "-v", "ON_ERROR_STOP=1", url], { input });
+  psql(team.env.ERRAND_GATEWAY_DATABASE, "create database earlier");
+  psql(database, gunzipSync(readFileSync(join(import.meta.dirname, "../compatibility/0.2.0/postgres.sql.gz"))));
+  psql(
+    database,
+    String.raw`delete from agent; update run set receipt = replace(receipt::text, 'stored', '\u0000')::json`,
+  );
+
+  const earlier = gatewayIn(team.lab, { ...team.env, ERRAND_GATEWAY_DATABASE: database });
+  expect(await earlier.operate(["run", "list", "--agent", "legal", "--outcome", "completed"])).toMatchObject([
+    { user: "one@example.com", agent: "legal", tokens: 160 },
+  ]);
 });

@@ -114,11 +114,15 @@ export async function send(page, button, fields = {}) {
 
 export const signIn = (page, email) => send(page, "Sign in", { Email: email, Password: PASSWORD });
 
+/** Signs a page's browser in, as another of its tabs would. */
+export const switchAccount = (page, url, email) =>
+  page.request.post("/sign-in", { form: { email, password: PASSWORD }, headers: { origin: url }, maxRedirects: 0 });
+
 /** A page at `path`, signed in. */
-export async function openAs(context, url, email, path, options = {}) {
-  const page = await openPage(context, url, options);
+export async function openAs(context, url, email, path) {
+  const page = await openPage(context, url);
+  await switchAccount(page, url, email);
   await page.goto(path);
-  await signIn(page, email);
   return page;
 }
 

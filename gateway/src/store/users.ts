@@ -61,21 +61,23 @@ export async function addUser(db: Database, input: unknown): Promise<User> {
  */
 export async function changeUser(db: Database, reference: string, input: unknown): Promise<User> {
   const { password, ...columns } = valid(change, input);
-  const { id, email } = await findUser(db, reference);
+  const before = await findUser(db, reference);
+  const { id, email } = before;
   const hash = password && (await hashPassword(password));
   return inTransaction(db, async (transaction) => {
-    if (columns.role === "member" || columns.disabled) await requireAnotherOperator(transaction, id);
     if (hash) {
       await storePassword(transaction, id, hash);
       await clearLockout(transaction, email);
     }
     if (hash || columns.disabled) await transaction.deleteFrom("session").where("userId", "=", id).execute();
-    return transaction
+    const user = await transaction
       .updateTable("user")
       .set({ ...columns, updatedAt: new Date() })
       .where("id", "=", id)
       .returning(USER_COLUMNS)
       .executeTakeFirstOrThrow();
+    if (isActiveOperator(before) && !isActiveOperator(user)) await requireAnOperator(transaction, email);
+    return user;
   });
 }
 
@@ -98,15 +100,15 @@ export function listUsers(db: Database): Promise<User[]> {
   return db.selectFrom("user").select(USER_COLUMNS).orderBy("email").execute();
 }
 
-/** Refuses if this user is the only operator who can sign in. */
-async function requireAnotherOperator(transaction: Database, id: string): Promise<void> {
+function isActiveOperator({ role, disabled }: User): boolean {
+  return role === "operator" && !disabled;
+}
+
+async function requireAnOperator(transaction: Database, leaving: string): Promise<void> {
   // Or two operators who demote each other at once would each count on the other.
   await sql`select pg_advisory_xact_lock(hashtextextended('operators', 0))`.execute(transaction);
-  const [only, another] = (await listUsers(transaction)).filter(
-    ({ role, disabled }) => role === "operator" && !disabled,
-  );
-  if (only?.id === id && !another)
-    throw conflict(`${only.email} is the last operator.`, "Make somebody else an operator first.");
+  if (!(await listUsers(transaction)).some(isActiveOperator))
+    throw conflict(`${leaving} is the last operator.`, "Make somebody else an operator first.");
 }
 
 /** The row that better-auth itself would write. */

@@ -24,10 +24,8 @@ export function allRunPages(services: PageServices): Hono<Env> {
           html`<div><a class="id" href="${LIST}/${run.id}">${run.id}</a><br>${time(run.createdAt)}</div>`,
           run.user,
           run.agent,
-          html`<div>${outcomeBadge(run.outcome)}${run.cause && html`<small class="cause">${run.cause}</small>`}</div>`,
-          hasEnded(run.outcome)
-            ? run.tokens?.toLocaleString("en")
-            : rowButton(context, `${LIST}/${run.id}/cancel`, "Cancel", `run ${run.id}`),
+          outcomeCell(context, run),
+          run.tokens?.toLocaleString("en"),
         ]);
       const lead = "Everyone's, newest first. What was asked and answered is shown only to whoever asked.";
       return page(context, { title: "All runs", lead }, [
@@ -42,6 +40,11 @@ export function allRunPages(services: PageServices): Hono<Env> {
       const stopped = await cancel(services, id, { byOperator: true });
       return redirectWithNotice(context, `${LIST}/${id}`, stopped ? "cancelled" : "ended");
     });
+}
+
+function outcomeCell(context: PageContext, { id, outcome, cause }: RunSummary): Html {
+  const button = !hasEnded(outcome) && rowButton(context, `${LIST}/${id}/cancel`, "Cancel", `run ${id}`);
+  return html`<div><div class="actions">${outcomeBadge(outcome)}${button}</div><small>${cause}</small></div>`;
 }
 
 function runPage(context: PageContext, run: RunSummary): Page {

@@ -13,7 +13,7 @@ import { anyOf, filterForm, filterOf } from "./filters.ts";
 const PATH = "/operator/spend";
 const FIELDS = ["user", "agent", "month", "unit"];
 const COLUMNS = ["month", "user", "agent", "runs", "tokens", "usd"];
-const TITLES: Record<Group, string> = { user: "By person", agent: "By agent", month: "By month" };
+const TITLES: Record<Group, string> = { user: "person", agent: "agent", month: "month" };
 const MOST_BARS = 12;
 /** Without it, Excel takes UTF-8 for the machine's own encoding. */
 const BYTE_ORDER_MARK = "\uFEFF";
@@ -73,7 +73,7 @@ function barChart(lines: Spend[], group: Group, unit: Unit, filter: Record<strin
     return html`<li><a href="${PATH}?${query}">${line[group]}</a><small>${amountIn(line, unit)}</small>${meter(size(line) / largest, "good")}</li>`;
   });
   const rest = lines.length - shown.length;
-  return card(TITLES[group], [
+  return card(`${unit === "usd" ? "Dollars" : "Tokens"} by ${TITLES[group]}`, [
     html`<ol class="bars">${bars}</ol>`,
     rest > 0 && html`<small>The table has ${rest} more.</small>`,
   ]);
@@ -81,14 +81,22 @@ function barChart(lines: Spend[], group: Group, unit: Unit, filter: Record<strin
 
 function spendTable(lines: Spend[]): Html {
   const rows = lines.map((line) => {
-    const { month, user = "", agent = "", runs, tokens } = line;
+    const { month, user = "", agent = "", runs } = line;
     const link = html`<a href="/operator/runs?${new URLSearchParams({ user, agent })}">${user}</a>`;
-    return [link, agent, month, runs.toLocaleString("en"), tokens.toLocaleString("en"), amountIn(line, "usd")];
+    return [
+      link,
+      agent,
+      html`<time>${month}</time>`,
+      runs.toLocaleString("en"),
+      amountIn(line, "tokens"),
+      amountIn(line, "usd"),
+    ];
   });
   return table(["Person", "Agent", "Month", "#Runs", "#Tokens", "#Dollars"], rows);
 }
 
 function amountIn(line: Spend, unit: Unit): Content {
   const amount = line[unit];
-  return amount === null ? "–" : amountOf(amount, unit);
+  if (amount === null) return "–";
+  return unit === "usd" ? amountOf(amount, unit) : amount.toLocaleString("en");
 }
