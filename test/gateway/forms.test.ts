@@ -15,28 +15,26 @@ const signsIn = async (email, password) => (await visitor(team.url)("/sign-in", 
 const startDevice = () => api(team.url, "", "device", { name: "server" });
 const inputOf = (page, label) => page.getByLabel(label, { exact: true }).inputValue();
 
-/** Clicks twice. The first click's request goes all the way, and the browser never sees its reply. */
-async function doubleClick(page, button, fields = {}) {
+/** Clicks twice. The first click's request goes all the way, and the browser never sees its reply. The second waits for `between`. */
+async function doubleClick(page, button, fields = {}, between = undefined) {
   await fill(page, fields);
   const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
-  let first: Promise<Response>;
-  const forward = (route) => {
-    const request = route.request();
-    first = fetch(request.url(), {
-      method: "POST",
-      body: request.postData(),
-      headers: { ...request.headers(), cookie },
-    });
-  };
-  await page.route(({ pathname }) => !pathname.startsWith("/assets/"), forward, { times: 1 });
-  const loaded = page.waitForEvent("load");
-  await page.getByRole("button", { name: button, exact: true }).evaluate((element) => {
-    element.click();
-    setTimeout(() => element.click(), 150);
+  const held = Promise.withResolvers();
+  await page.route(({ pathname }) => !pathname.startsWith("/assets/"), held.resolve, { times: 1 });
+  await page.getByRole("button", { name: button, exact: true }).evaluate((element) => element.click());
+  const route = await held.promise;
+  const request = route.request();
+  const first = fetch(request.url(), {
+    method: "POST",
+    body: request.postData(),
+    headers: { ...request.headers(), cookie },
   });
-  await loaded;
+  // With no content, the browser stays on the page.
+  await route.fulfill({ status: 204 });
+  await between;
+  const text = await send(page, button);
   expect((await first).status).toBe(200);
-  return page.innerText("body");
+  return text;
 }
 
 test("a key or a password that was typed into a refused form is asked for again, and never dropped", async (context) => {
@@ -106,7 +104,7 @@ test("approving a terminal twice gives it one token", async (context) => {
   const { email } = await team.addMember("approver@example.com");
   const [login, device] = await Promise.all([startLogin(team), startDevice()]);
   const page = await open(context, login.address, email);
-  expect(await doubleClick(page, "Approve")).toContain("Terminal approved");
+  expect(await doubleClick(page, "Approve", {}, login.done)).toContain("Terminal approved");
   expect((await login.done).code).toBe(0);
 
   await page.goto("/connect-cli");
