@@ -27,6 +27,8 @@ export const {
   listAgents,
   checkSealing,
   deleteSealedRun,
+  checkCoding,
+  runCoding,
   Failure,
   EXIT_CODES,
 } = load("library");

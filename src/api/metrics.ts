@@ -27,7 +27,8 @@ export interface SessionMetrics {
 /** What a session took, by its receipts, its event logs and its agent's own transcripts. */
 export async function sessionMetrics(reference: string): Promise<SessionMetrics> {
   const session = requireSession(reference);
-  const agent = session.gateway ? undefined : knownAgents(loadConfig()).find(({ id }) => id === session.agent);
+  const onGateway = Boolean(session.gateway ?? session.coding);
+  const agent = onGateway ? undefined : knownAgents(loadConfig()).find(({ id }) => id === session.agent);
   const transcripts = agent && DRIVERS[agent.driver].transcripts;
   const env = agentEnvironment(process.env);
   const history = transcripts && new History(new Sources(agent, transcripts, env), transcripts, new Secrets(env));
@@ -48,7 +49,7 @@ export async function sessionMetrics(reference: string): Promise<SessionMetrics>
     now: Date.now(),
   });
   const warnings =
-    agent || session.gateway
+    agent || onGateway
       ? (history?.warnings ?? [])
       : [`The agent ${session.agent} is no longer in config, so its transcripts cannot be found.`];
   return { session: session.id, name: session.name, agent: session.agent, total, turns, warnings };

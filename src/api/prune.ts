@@ -100,9 +100,9 @@ async function isOld(run: string, cutoff: number): Promise<boolean> {
   const record = readRun(run);
   if (!record)
     return changedAt(layout.run(run)) <= (damageOfRun(run) ? cutoff : Math.min(cutoff, Date.now() - SETTLED_MS));
-  const { outcome, gateway, bound, startedAt, endedAt } = await currentReceipt(record);
+  const { outcome, bound, startedAt, endedAt } = await currentReceipt(record);
   // A gateway has ended its run by the deadline, whether or not this machine has heard.
-  const hasEnded = isOver(outcome) || (gateway !== undefined && Date.parse(bound.deadline ?? "") < Date.now());
+  const hasEnded = isOver(outcome) || (record.keeper === null && Date.parse(bound.deadline ?? "") < Date.now());
   return hasEnded && Date.parse(endedAt ?? startedAt) <= cutoff;
 }
 

@@ -22,5 +22,6 @@ export async function race(request: RaceRequest & { first?: boolean }): Promise<
 /** @internal Every agent is looked up first, so that a misspelt one starts none. */
 export async function startRace(request: RaceRequest, caller: Caller = {}): Promise<RunHandle[]> {
   const project = loadProject(request.cwd ?? ".");
-  return Promise.all(raceRequests(request, project.config).map((each) => startRun(each, caller, project)));
+  const requests = await raceRequests(request, project.config);
+  return Promise.all(requests.map((each) => startRun(each, caller, project)));
 }

@@ -136,7 +136,7 @@ export function readLog(reference: string, follow: boolean): AsyncIterable<strin
   if (!existsSync(path)) return undefined;
   const tail = new Tail(path);
   return (async function* () {
-    if (follow && record.draft.gateway) await handleOf(record).wait();
+    if (follow && record.draft.gateway?.run) await handleOf(record).wait();
     else if (follow) for await (const _ of growthOf(record, {})) yield* tail.pieces();
     await freshReceipt(record);
     yield* tail.pieces();

@@ -7,7 +7,7 @@ const SILENCE_MS = 30_000;
 interface Outgoing {
   method: "GET" | "POST";
   headers: Record<string, string>;
-  body: string | undefined;
+  body: string | Buffer | undefined;
   signal: AbortSignal | undefined;
 }
 

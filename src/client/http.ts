@@ -15,7 +15,7 @@ export interface Access {
 }
 
 export interface Call {
-  /** Makes it a POST. */
+  /** Makes it a POST, of JSON unless it is bytes. */
   body?: object;
   headers?: Record<string, string>;
   signal?: AbortSignal | undefined;
@@ -23,13 +23,11 @@ export interface Call {
 
 /** A gateway's refusal, or the lack of any answer. */
 export class GatewayFailure extends Failure {
-  readonly problem: Problem;
   /** Whether the request may have arrived all the same. */
   readonly mayHaveLanded: boolean;
 
   constructor(problem: Problem, mayHaveLanded = false) {
-    super(problem.code, problem.message, { remedy: problem.remedy });
-    this.problem = problem;
+    super(problem.code, problem.message, { remedy: problem.remedy, resetsAt: problem.resetsAt });
     this.mayHaveLanded = mayHaveLanded;
   }
 }
@@ -71,14 +69,15 @@ export function checked<T>(access: Access, schema: z.ZodMiniType<T>, json: strin
 
 async function send(access: Access, route: string, { body, headers, signal }: Call): Promise<Incoming> {
   const { base, token } = access;
+  const isBytes = Buffer.isBuffer(body);
   const response = await exchange(`${base}/api/cli/${route}`, {
     method: body ? "POST" : "GET",
     headers: {
       ...headers,
       ...(token && { authorization: `Bearer ${token}` }),
-      ...(body && { "content-type": "application/json" }),
+      ...(body && { "content-type": isBytes ? "application/octet-stream" : "application/json" }),
     },
-    body: body && JSON.stringify(body),
+    body: isBytes ? body : body && JSON.stringify(body),
     signal,
   }).catch((error) => Promise.reject(unreachable(access, error)));
   const { status } = response;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { CodingRequest } from "../core/coding.ts";
 import type { RunEvent } from "../core/event.ts";
 import { parseJson } from "../core/json.ts";
 import { type Access, callJson, callStream, checked, GatewayFailure } from "./http.ts";
@@ -7,11 +8,15 @@ import * as wire from "./wire.ts";
 const RETRY_MS = 500;
 /** How long an ask that may have arrived is tried again, to learn its run. */
 const ASKING_MS = 20_000;
+const AWAY_MS = 60_000;
 
 export interface Ask {
   agent: string;
   message: string;
   session: string;
+  /** For a coding run: the upload that has its trees, and the rest of its request. */
+  upload?: string;
+  request?: CodingRequest;
 }
 
 /**
@@ -28,7 +33,7 @@ export async function submitAsk(access: Access, id: string, body: Ask, deadline:
       "errand-timeout-ms": String(Math.max(0, Math.round(deadline - Date.now()))),
     };
     try {
-      for await (const { data } of callStream(access, "ask", { body, headers }))
+      for await (const { data } of callStream(access, body.upload ? "coding" : "ask", { body, headers }))
         return checked(access, wire.accepted, data).run;
       throw new GatewayFailure(
         { code: "unreachable", message: "The gateway closed the connection.", remedy: "Ask again." },
@@ -89,6 +94,17 @@ export async function cancelRun(access: Access, run: string, triesLeft = 10): Pr
     if (!isUnreachable(error) || triesLeft === 0) throw error;
     await sleep(RETRY_MS);
     await cancelRun(access, run, triesLeft - 1);
+  }
+}
+
+/** Makes a call that may be made twice, again and again while the gateway is away, as when a server restarts. */
+export async function untilReached<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  for (const until = Date.now() + AWAY_MS; ; await sleep(RETRY_MS, undefined, { signal })) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isUnreachable(error) || Date.now() >= until) throw error;
+    }
   }
 }
 

@@ -1,9 +1,13 @@
 import * as z from "zod/mini";
+import { treeId } from "../core/coding.ts";
 import { EXIT_CODES, type Outcome } from "../core/outcome.ts";
+import { PROOF_VERDICTS, RUN_NAMES } from "../core/proof.ts";
 
 // What a gateway sends. A later gateway may send more. Each is lazy, since most commands never meet a gateway.
 
 const text = z.string();
+const texts = z.array(text);
+const testRun = z.lazy(() => z.enum(Object.keys(RUN_NAMES)));
 const amount = z.nullable(z.number());
 
 export const problem = z.lazy(() => z.looseObject({ code: text, message: text, remedy: text }));
@@ -17,6 +21,19 @@ export const event = z.lazy(() =>
     z.looseObject({ type: z.literal("text"), text, at: text }),
     z.looseObject({ type: z.enum(["warning", "retry"]), message: text, at: text }),
     z.looseObject({ type: z.enum(["usage", "agent"]), at: text }),
+    // The rest are of coding runs.
+    z.object({
+      type: z.literal("started"),
+      command: texts,
+      flags: texts,
+      agentTimeout: z.nullable(text),
+      warm: z.boolean(),
+      at: text,
+    }),
+    z.looseObject({ type: z.enum(["tool", "denied"]), tool: text, kind: text, detail: text, at: text }),
+    z.looseObject({ type: z.enum(["setup", "check"]), command: text, status: text, at: text }),
+    z.object({ type: z.literal("test"), name: testRun, command: text, at: text }),
+    z.looseObject({ type: z.literal("fix"), attempt: z.number(), at: text }),
   ]),
 );
 
@@ -36,10 +53,53 @@ export const receipt = z.lazy(() =>
   }),
 );
 
+export const upload = z.lazy(() =>
+  z.object({ id: text.check(z.regex(/^\w+$/)), trees: z.array(treeId), limit: z.number() }),
+);
+
+const proof = z.lazy(() =>
+  z.looseObject({
+    verdict: z.enum(PROOF_VERDICTS),
+    passed: z.boolean(),
+    command: text,
+    reasons: texts,
+    warnings: texts,
+    runs: z.array(z.looseObject({ name: testRun, log: text })),
+    before: treeId,
+    after: treeId,
+  }),
+);
+
+/** Null if no worker finished the run. */
+export const result = z.lazy(() =>
+  z.object({
+    result: z.nullable(
+      z.object({
+        error: z.nullable(problem),
+        answer: text,
+        structured: z.unknown(),
+        exit: z.nullable(z.object({ code: amount, signal: z.nullable(text) })),
+        proof: z.nullable(proof),
+        change: z.nullable(z.object({ tree: treeId, base64: text })),
+        logs: z.record(text, text),
+      }),
+    ),
+  }),
+);
+
 export const me = z.lazy(() =>
   z.object({
     user: z.object({ name: text, email: text }),
-    agents: z.array(z.object({ id: text, slug: text, name: text, description: text, model: z.nullable(text) })),
+    agents: z.array(
+      z.object({
+        id: text,
+        slug: text,
+        name: text,
+        description: text,
+        model: z.nullable(text),
+        codes: z.optional(z.boolean()),
+      }),
+    ),
     budgets: z.array(
       z.object({
         agent: z.nullable(text),

@@ -20,6 +20,21 @@ export interface Agent {
   model: string | null;
   effort: string | null;
   instructions: string | null;
+  /** Set for a gateway's agent that codes. It has no program here. */
+  coding?: CodingPlace;
+}
+
+export interface CodingPlace {
+  base: string;
+  token?: string | undefined;
+  /** The gateway's id for the agent. */
+  agent: string;
+}
+
+/** An agent that is no more than a name. */
+export function bareAgent(id: string): Agent {
+  const settings = { programs: [], args: [], state: [], model: null, effort: null, instructions: null };
+  return { id, name: id, slug: id, description: "", driver: "acp", ...settings };
 }
 
 /** The built-in agents, then those from config. An entry with a built-in's name takes its place. */

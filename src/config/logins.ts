@@ -9,6 +9,8 @@ export interface GatewayAgent {
   name: string;
   description: string;
   model: string | null;
+  /** Whether it takes coding runs. */
+  codes?: boolean | undefined;
 }
 
 export interface Login {

@@ -33,8 +33,10 @@ export function named({ tool, detail }: Action): string {
 }
 
 /** A sentence for each of the first few commands and connections that a posture refused. */
-export function explainDenials(denials: readonly Action[], permissions: Permissions): string[] {
+export function explainDenials(denials: readonly Action[], permissions: Permissions, onWorker = false): string[] {
   if (permissions.edits === "ask" || permissions.edits === "anywhere") return [];
   const explained = denials.filter(({ kind, tool }) => kind === "command" || tool === NETWORK);
-  return [...new Set(explained.map((each) => `Denied: ${named(each)}. ${wayToAllow(each, permissions)}`))].slice(0, 5);
+  const way = (action: Action): string =>
+    onWorker && action.tool === NETWORK ? "The gateway's operator can allow it." : wayToAllow(action, permissions);
+  return [...new Set(explained.map((each) => `Denied: ${named(each)}. ${way(each)}`))].slice(0, 5);
 }

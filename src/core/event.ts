@@ -48,6 +48,8 @@ export type Happening =
       agentTimeout: string | null;
       warm: boolean;
     }
+  /** A coding run is with its gateway, as `run`. `bytes` were uploaded, with these untracked files. */
+  | { type: "sent"; run: string; bytes: number; untracked: string[] }
   | { type: "agent"; version?: string; model?: string; conversation?: string }
   | { type: "text"; text: string }
   | ({ type: "tool"; id: string; status: "started" | "done" | "failed" } & Action)

@@ -63,25 +63,31 @@ export class Failure extends Error {
   readonly code: FailureCode;
   readonly remedy: string;
   readonly files: string[] | undefined;
+  readonly resetsAt: string | null | undefined;
 
-  constructor(code: FailureCode, message: string, options: ErrorOptions & Pick<Problem, "remedy" | "files">) {
+  constructor(
+    code: FailureCode,
+    message: string,
+    options: ErrorOptions & Pick<Problem, "remedy" | "files" | "resetsAt">,
+  ) {
     super(message, options);
     this.code = code;
     this.remedy = options.remedy;
     this.files = options.files;
+    this.resetsAt = options.resetsAt;
   }
 
   /** The Failure that another process described. */
-  static from({ code, message, remedy, files }: Problem): Failure {
-    return new Failure(code, message, { remedy, files });
+  static from({ code, message, remedy, files, resetsAt }: Problem): Failure {
+    return new Failure(code, message, { remedy, files, resetsAt });
   }
 }
 
 /** Describes anything that was thrown. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof Failure) {
-    const { code, message, remedy, files } = error;
-    return { code, message, remedy, ...(files && { files }) };
+    const { code, message, remedy, files, resetsAt } = error;
+    return { code, message, remedy, ...(files && { files }), ...(resetsAt !== undefined && { resetsAt }) };
   }
   if (isDiskFull(error)) {
     return {

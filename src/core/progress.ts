@@ -45,6 +45,11 @@ export class Progress {
         receipt.posture.flags = event.flags;
         receipt.bound.agentTimeout = event.agentTimeout;
         break;
+      case "sent": {
+        const { run, bytes, untracked } = event;
+        receipt.gateway = { ...receipt.gateway, run, charged: null, uploaded: { bytes, untracked } };
+        break;
+      }
       case "agent":
         receipt.agent.version = event.version ?? receipt.agent.version;
         receipt.model.observed = event.model ?? receipt.model.observed;

@@ -106,6 +106,8 @@ export interface Receipt {
     run: string | null;
     /** What the run took from its budgets, once that is settled. */
     charged: { tokens: number; usd: number | null } | null;
+    /** Present for a coding run: how much was sent for it, and the untracked files among its own. */
+    uploaded?: { bytes: number; untracked: string[] };
   };
   /** The readable log. Null only if errand's state folder could not be written. */
   log: string | null;

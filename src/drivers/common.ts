@@ -29,6 +29,8 @@ export const IMAGES = /^image\/(png|jpeg|gif|webp)$/;
 
 /** The output limit of a sealed agent that knows nothing of its model. Few models refuse this much. */
 export const SEALED_OUTPUT_TOKENS = 16_384;
+/** What an agent on a worker is told of a model's context window, so that it compacts in time with most. */
+export const CODING_CONTEXT_TOKENS = 200_000;
 
 /** Where macOS keeps passwords. A program that saves one writes there itself. */
 export function keychains(home: string): string {

@@ -104,7 +104,11 @@ export interface Sealing {
   readsNoFiles: boolean;
   /** Stands in for `Driver.launch`. Its `files` must lie in `home`, and only its `env` may hold the key. */
   launch(setup: SealedSetup): Launch;
+  /** The settings with which an ordinary run, with all its tools, uses this provider from a new home. */
+  connect(setup: Connection): { env: Record<string, string>; files: Record<string, string> };
 }
+
+export type Connection = Pick<SealedSetup, "provider" | "model" | "home">;
 
 export interface SealedSetup extends Seal {
   model: string;

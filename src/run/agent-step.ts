@@ -16,7 +16,7 @@ export interface AgentStep {
 /** Decides how a turn went, given how the workspace differs from the run's start. */
 export type Settle = (found: Comparison) => Promise<TurnResult>;
 
-export interface TurnResult extends Verdict, Comparison, Pick<Receipt, "structured" | "exit" | "proof"> {
+export interface TurnResult extends Verdict, Comparison, Pick<Receipt, "structured" | "exit" | "proof" | "gateway"> {
   /** The closing message, if the agent stated one apart from its stream. */
   stated?(): Iterable<string> | undefined;
 }

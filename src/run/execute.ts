@@ -41,7 +41,9 @@ export async function execute(job: Job, agent: AgentStep): Promise<Receipt> {
         proof = await openProof(job);
         await proof?.begin();
       });
-      if (!job.reason) result = await work(job, agent, proof);
+      const { coding } = job.spec.agent;
+      if (coding && !job.reason) result = await (await import("./coding/work.ts")).workOnGateway(job, coding);
+      else if (!job.reason) result = await work(job, agent, proof);
     } catch (error) {
       problem = problemOf(explainDenial(error));
       job.stop(problem);
@@ -76,7 +78,8 @@ async function conclude(job: Job, { warnings, stated, ...result }: TurnResult): 
     ...job.inbox.warnings,
     denied.length > 0 && `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
     ...staleChecks(spec, result.changes),
-    ...explainDenials(recorder.progress.denials, spec.permissions),
+    // A coding run's worker has explained its own.
+    ...(spec.agent.coding ? [] : explainDenials(recorder.progress.denials, spec.permissions, spec.onWorker)),
     spec.maxTokens !== undefined &&
       usage.output === null &&
       command.length > 0 &&

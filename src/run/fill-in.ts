@@ -98,6 +98,7 @@ function newSession(request: FullRequest, agent: Agent, { cwd, scope }: Project)
     name: request.session === "last" ? null : (request.session ?? null),
     scope,
     agent: agent.id,
+    ...(agent.coding && { coding: { base: agent.coding.base, agent: agent.coding.agent } }),
     cwd,
     ...(request.worktree && { worktree: true }),
     ...(request.base?.branch && { branch: request.base.branch }),

@@ -13,7 +13,7 @@ import type { RunSpec } from "./spec.ts";
 export interface Outline
   extends Pick<RunSpec, "id" | "startedAt" | "prompt" | "session" | "deadline" | "warnings" | "keys">,
     Partial<Pick<RunSpec, "program" | "guarantee" | "reviews" | "chat" | "title">> {
-  agent: { id: string };
+  agent: Pick<RunSpec["agent"], "id" | "coding">;
   env: Env;
   sealed?: Seal;
 }
@@ -29,7 +29,7 @@ export function firstRecord(outline: Outline): RunRecord {
     error: null,
     answer: "",
     structured: null,
-    agent: { id: agent.id, version: program?.version ?? null, path: program?.path ?? null },
+    agent: { id: agent.id, version: program?.version ?? null, path: program?.path || null },
     command: [],
     posture: { name: session.habits.posture, flags: [], enforcedBy: outline.guarantee?.enforcedBy ?? [] },
     model: { requested: session.habits.model, observed: null },
@@ -44,6 +44,7 @@ export function firstRecord(outline: Outline): RunRecord {
     usage: { input: null, cached: null, output: null, costUsd: null },
     artifacts: [],
     warnings: [...outline.warnings],
+    ...(agent.coding && { gateway: { base: agent.coding.base, run: null, charged: null } }),
     log: layout.run(id, "log"),
     startedAt: outline.startedAt,
     endedAt: null,

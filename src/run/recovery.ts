@@ -53,9 +53,16 @@ export function clearKeeper(session: string, keeper: string): void {
 
 export async function recordLoss(record: RunRecord, crash?: string): Promise<void> {
   const receipt = await lossOf(record, crash);
-  const { session, conversation } = receipt;
+  const { session, conversation, gateway } = receipt;
   if (conversation && readSession(session)?.conversation === null) updateSession(session, { conversation });
   endRun(receipt);
+  if (gateway?.base && gateway.run) await cancelCoding(gateway.base, gateway.run).catch(() => {});
+}
+
+/** Nobody would collect its change, and it spends a budget. */
+async function cancelCoding(base: string, run: string): Promise<void> {
+  const [{ accessAt }, { cancelRun }] = await Promise.all([import("../client/access.ts"), import("../client/runs.ts")]);
+  await cancelRun(accessAt(base), run, 0);
 }
 
 /** The receipt of a run whose keeper is dead. It can be had where nothing can be stored. */

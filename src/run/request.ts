@@ -35,6 +35,8 @@ export interface FullRequest extends RunRequest {
   base?: Base;
   /** A person talks to the agent in its own interface, so the prompt may be empty and there is no time limit. */
   chat?: true;
+  /** Set inside a gateway's worker, where only the operator can allow a host. */
+  onWorker?: true;
   /** The gateway and token that flags named. */
   gateway?: { base?: string; token?: string };
 }

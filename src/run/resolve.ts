@@ -9,6 +9,7 @@ import { withTimeLimit } from "../system/timing.ts";
 import { worktreeEnvironment } from "../workspace/ready/environment.ts";
 import { settingsElsewhere } from "../workspace/settings.ts";
 import { interactiveOf } from "./chat/interactive.ts";
+import { codingSpec } from "./coding/resolve.ts";
 import { LATE } from "./deadline.ts";
 import { fillIn } from "./fill-in.ts";
 import { checkNesting } from "./nesting.ts";
@@ -31,6 +32,7 @@ export async function resolve(request: FullRequest, caller: Caller, project: Pro
     if (Date.now() >= filled.deadline) throw Failure.from(LATE);
     checkNesting(filled);
     checkHostNetwork(filled.env);
+    if (filled.agent.coding) return await withGuard(await codingSpec(filled, filled.agent.coding), caller);
     checkProcessList();
     if (filled.sealed) requireSealable(filled.agent, filled.sealed);
     const mode = filled.chat ? interactiveOf(filled) : DRIVERS[filled.agent.driver];

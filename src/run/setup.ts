@@ -26,12 +26,17 @@ export function setupOf(job: Job): Setup | undefined {
       recorder.record({ type: "setup", command, status: result.exitCode === 0 ? "passed" : "failed", log });
       if (result.exitCode === 0) return;
       const refused = recorder.progress.denials.filter(({ tool }) => tool === NETWORK).map(({ detail }) => detail);
-      const correction = refused.length > 0 ? `add ${refused.join(" and ")} to "allowHosts"` : 'correct "setup"';
       throw new Failure("setup_failed", `The set-up \`${command}\` ${howItEnded(result)}.\n${tailOf(result)}`.trim(), {
-        remedy: `Read ${log}. Then put right what it needs, or ${correction} in .errand.json and run \`errand trust\`.`,
+        remedy: `Read ${log}. Then put right what it needs, or ${correctionFor(refused, spec)}.`,
       });
     },
   };
+}
+
+function correctionFor(refused: string[], { onWorker }: RunSpec): string {
+  const hosts = refused.join(" and ");
+  if (hosts && onWorker) return `ask the gateway's operator to allow ${hosts}`;
+  return `${hosts ? `add ${hosts} to "allowHosts"` : 'correct "setup"'} in .errand.json and run \`errand trust\``;
 }
 
 /** Even for a readonly run, it must write the worktree. */

@@ -94,7 +94,7 @@ export function judgingLines({ checks, test, session }: Pick<FilledRequest, "che
 
 /** Whether errand can send its agent anything but the one prompt. */
 export function canBeTold({ chat, sealed, session }: RunSpec): boolean {
-  return !chat && !sealed && !session.single;
+  return !chat && !sealed && !session.single && !session.coding;
 }
 
 /** How long a run's agent may wait for a follow-up. Zero if it should end with the run. */

@@ -30,8 +30,12 @@ export async function openWorkspace(job: Job): Promise<void> {
     if (!(error instanceof Failure && error.code === "damaged")) throw error;
     job.recorder.record({ type: "warning", message: `${error.message} ${error.remedy}` });
   });
-  await ensureWorktree(session, { copies: config.worktreeCopy, setup: setupOf(job) }, base);
-  requirePrograms(job.spec);
+  // A coding run's worktree is only uploaded, so it gets no ignored file that a changed rule could send along.
+  const preparation = agent.coding
+    ? { copies: [], from: session.scope }
+    : { copies: config.worktreeCopy, setup: setupOf(job) };
+  await ensureWorktree(session, preparation, base);
+  if (!agent.coding) requirePrograms(job.spec);
   enterWorkspace(job.id, workspace.root);
   await Promise.all([
     snapshotOf(job, layout.run(job.id, "snapshot")),

@@ -1,23 +1,11 @@
-import type { Agent } from "../config/agents.ts";
+import { bareAgent } from "../config/agents.ts";
 import type { Permissions } from "../core/permissions.ts";
 import { confinementOf } from "./confined/confinement.ts";
 import { sandboxPolicyOf } from "./policy.ts";
 import type { SandboxPolicy } from "./rules.ts";
 
 /** It has no state, login or provider. */
-const NO_AGENT: Agent = {
-  id: "errand",
-  name: "errand",
-  slug: "errand",
-  description: "",
-  driver: "acp",
-  programs: [],
-  args: [],
-  state: [],
-  model: null,
-  effort: null,
-  instructions: null,
-};
+const NO_AGENT = bareAgent("errand");
 
 /**
  * The sandbox and the environment for commands that run apart from any agent, in copies of the repository at `scope`.

@@ -8,6 +8,8 @@ import { ISOLATION } from "./bubblewrap.ts";
 export type Found = { program: string } | { missing: string; remedy: string };
 
 const WHOLE_MACHINE = ["--ro-bind", "/", "/", ...ISOLATION];
+/** The arguments of a trial of all that `confined` asks of bubblewrap. */
+export const CONFINED_MACHINE = [...WHOLE_MACHINE, "--unshare-net"];
 const APPARMOR =
   "Ubuntu's AppArmor stops bubblewrap. Allow it with `sudo apt install apparmor-profiles && sudo apparmor_parser -r /usr/share/apparmor/extra-profiles/bwrap-userns-restrict`, and copy that profile to /etc/apparmor.d to keep it.";
 
@@ -20,7 +22,7 @@ export async function findSandbox(env: NodeJS.ProcessEnv, confined = false): Pro
     return { missing: "macOS cannot give it a loopback of its own, or part of a keychain.", remedy: elsewhere };
   const [name, trial] = isMac
     ? ["sandbox-exec", ["-p", "(version 1)(allow default)"]]
-    : ["bwrap", [...WHOLE_MACHINE, ...(confined ? ["--unshare-net"] : [])]];
+    : ["bwrap", confined ? CONFINED_MACHINE : WHOLE_MACHINE];
   const program = findProgram([name], env);
   if (!program) {
     const missing = `${isMac ? name : "bubblewrap (bwrap)"} is not installed.`;

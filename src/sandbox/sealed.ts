@@ -33,7 +33,7 @@ export async function findSealedSandbox(env: NodeJS.ProcessEnv): Promise<Found> 
 }
 
 /** What goes before a program's argv to start it in a sealed sandbox, with the folder `home` as its SEALED_HOME. */
-export function enclose({ program, shown }: SealedSandbox, home: string): string[] {
+export function enclose({ program, shown }: SealedSandbox, home: string, more: string[] = []): string[] {
   return [
     program,
     ...ISOLATION,
@@ -42,6 +42,7 @@ export function enclose({ program, shown }: SealedSandbox, home: string): string
     ...GLOBAL_PACKAGES.filter((path) => existsSync(path)).flatMap((path) => ["--tmpfs", path]),
     ...["--bind", home, SEALED_HOME, "--chdir", SEALED_HOME],
     ...shown.flatMap((path) => ["--ro-bind", path, path]),
+    ...more,
     "--",
   ];
 }

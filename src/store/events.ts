@@ -55,6 +55,8 @@ export function describeEvent(event: Happening): string | undefined {
   switch (event.type) {
     case "started":
       return logLine(`${event.warm ? "continuing with" : "started"} ${event.command.join(" ")}`);
+    case "sent":
+      return logLine(`sent ${event.bytes} bytes to the gateway; untracked: ${event.untracked.join(", ") || "nothing"}`);
     case "tool":
       return event.status === "done"
         ? undefined

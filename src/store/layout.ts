@@ -57,6 +57,8 @@ export const layout = {
   /** What the tests last said of each tree, and the logs of proofs outside any run. */
   results: (key = ""): string => at("results", key),
   proofLogs: (id = ""): string => at("proofs", id),
+  /** The lists of files of the trees that a gateway has been sent. */
+  uploads: (scope: string, base: string): string => at("scopes", digest(scope), "uploads", digest(base)),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   /** What was dictated in a folder, and is not transcribed yet. */
   recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),

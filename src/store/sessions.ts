@@ -23,6 +23,8 @@ export interface Session {
   single?: true;
   /** For an agent on a gateway: where, and its id there. */
   gateway?: { base: string; agent: string };
+  /** The same, for one whose runs are coding runs, which a keeper here sees through. */
+  coding?: { base: string; agent: string };
   /** The user's folder. With a worktree, the agent works at the same place in that. */
   cwd: string;
   worktree?: boolean;

@@ -3,6 +3,7 @@ declare const installation: {
   version: string;
   build: string;
   root: string;
+  folder: string;
   starter: string[];
   load(bundle: string): unknown;
   import(id: string): Promise<unknown>;
@@ -20,6 +21,11 @@ export function buildId(): string {
 /** The folder of errand's own package. */
 export function packageFolder(): string {
   return installation.root;
+}
+
+/** The folder of the bundles that this process runs from. */
+export function bundleFolder(): string {
+  return installation.folder;
 }
 
 /** The Node that runs errand's own processes. pi has a build that is one Bun program, and no Node. */

@@ -8,7 +8,7 @@ import { unlandedFrom } from "./branch.ts";
 import { filesOfCommit } from "./commit-files.ts";
 import { withRealContent } from "./filters.ts";
 import { keepDifference } from "./keep.ts";
-import { pendingSpan, writeTip } from "./live-tree.ts";
+import { pendingSpan, type Span, writeTip } from "./live-tree.ts";
 import { mergeWithMarkers, withMarkers } from "./merge.ts";
 import { withPrivateGitDir } from "./private-git-dir.ts";
 import { differences } from "./trees.ts";
@@ -19,6 +19,8 @@ export interface Base {
   commit?: string | undefined;
   /** The branch that the work is meant for. */
   branch?: string | undefined;
+  /** A tree that has earlier work on this base, for a new worktree to start with. */
+  work?: string | undefined;
 }
 
 export function filesOf({ commit }: Base, repository: Repository, objects: string): Promise<UserFiles> {
@@ -51,6 +53,16 @@ export async function updateWorktree(
     await finishUpdate(session, updated);
     return { changed: (await differences(own, work.tip, tree)).map(({ name }) => name), conflicts };
   });
+}
+
+/** Writes into a worktree some work that was done on a copy of it. What has changed here meanwhile stays. */
+export async function addWork(session: string, state: ApplyState, work: Span): Promise<void> {
+  const file = layout.session(session, "ledger.json");
+  const { tip } = await pendingSpan(session, state);
+  const { tree, conflicts } = await withTreesOf(file, state, (own) => mergeWithMarkers(own, work.base, tip, work.tip));
+  const updated = { ...state, conflicts: [...(state.conflicts ?? []), ...conflicts], update: { from: tip, to: tree } };
+  writeApplyState(file, updated);
+  await finishUpdate(session, updated);
 }
 
 /** Writes the files of an update, also of one that was cut short. */

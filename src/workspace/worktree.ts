@@ -80,15 +80,15 @@ async function makeWorktree(
   const { path, root } = workspaceOf(session);
   const objects = layout.session(session.id, "objects");
   const { tree, inner } = await filesOf(from, repository, objects);
-  await checkout(tree, { repository, folder: root, objects });
+  await checkout(from.work ?? tree, { repository, folder: root, objects });
   for (const each of inner) await imitate(each, join(root, relative(session.scope, each.root)));
   makeFolder(path);
-  const base = await withPrivateGitDir({ root, repository, objects }, (git) =>
-    withLinksRedirected(git, repository, tree, { from: session.scope, to: root }),
+  const tip = await withPrivateGitDir({ root, repository, objects }, (git) =>
+    withLinksRedirected(git, repository, from.work ?? tree, { from: session.scope, to: root }),
   );
-  const prepared = await prepare({ root, tree: base, repository, objects, isFresh: true }, preparation);
+  const prepared = await prepare({ root, tree: tip, repository, objects, isFresh: true }, preparation);
   writeReadiness(session.id, { setup: preparation.setup?.command ?? null, dependencies: prepared.dependencies });
-  writeTip(session.id, base);
+  writeTip(session.id, tip);
   writeApplyState(layout.session(session.id, "ledger.json"), {
     version: 1,
     root: session.scope,
@@ -97,7 +97,7 @@ async function makeWorktree(
     identity: identityOf(repository.commonDir),
     head: repository.head,
     objects: "objects",
-    base,
+    base: from.work ? tree : tip,
     tip: null,
     applied: [],
   });

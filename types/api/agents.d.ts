@@ -10,6 +10,8 @@ export interface AgentInfo {
     driver: string;
     /** Its program, if that is installed. */
     path: string | null;
+    /** For an agent on a gateway: whether it takes coding runs. */
+    codes?: boolean | undefined;
 }
 export interface ModelInfo {
     agent: string;

@@ -35,6 +35,13 @@ export type Happening = {
     flags: string[];
     agentTimeout: string | null;
     warm: boolean;
+}
+/** A coding run is with its gateway, as `run`. `bytes` were uploaded, with these untracked files. */
+ | {
+    type: "sent";
+    run: string;
+    bytes: number;
+    untracked: string[];
 } | {
     type: "agent";
     version?: string;

@@ -17,9 +17,10 @@ export declare class Failure extends Error {
     readonly code: FailureCode;
     readonly remedy: string;
     readonly files: string[] | undefined;
-    constructor(code: FailureCode, message: string, options: ErrorOptions & Pick<Problem, "remedy" | "files">);
+    readonly resetsAt: string | null | undefined;
+    constructor(code: FailureCode, message: string, options: ErrorOptions & Pick<Problem, "remedy" | "files" | "resetsAt">);
     /** The Failure that another process described. */
-    static from({ code, message, remedy, files }: Problem): Failure;
+    static from({ code, message, remedy, files, resetsAt }: Problem): Failure;
 }
 /** Describes anything that was thrown. */
 export declare function problemOf(error: unknown): Problem;

@@ -136,6 +136,11 @@ export interface Receipt {
             tokens: number;
             usd: number | null;
         } | null;
+        /** Present for a coding run: how much was sent for it, and the untracked files among its own. */
+        uploaded?: {
+            bytes: number;
+            untracked: string[];
+        };
     };
     /** The readable log. Null only if errand's state folder could not be written. */
     log: string | null;

@@ -85,7 +85,7 @@ export function addCommands(
     .option("--slug <slug>", "what members' commands call it")
     .option("--key", "read a new key from stdin");
   agent("rm <agent>", "remove an agent; its runs are kept", AGENT);
-  agent("list", "list agents", [...AGENT.slice(0, -1), "users", "description"]);
+  agent("list", "list agents", [...AGENT.slice(0, -1), "users", "codes", "description"]);
 
   const token = group("token", "manage tokens");
   token("create <email>", "print a new token, for a script", ["token"], ({ name }) => ({ name })).option(
@@ -164,8 +164,19 @@ function withAgentOptions(command: Command): Command {
         .conflicts("everyone"),
     )
     .option("--everyone")
-    .option("--max-tokens <n>", "the limit of one run, which is reserved first (default: 20000)", wholeNumber(1))
-    .option("--timeout-seconds <n>", "the deadline of one run (default: 300)", wholeNumber(1))
+    .option("--codes", "let it take coding runs, on workers that have a sandbox")
+    .option("--no-codes", "let it only answer questions (the default)")
+    .option(
+      "--allow-host <host>",
+      "what its coding runs may reach; repeatable; or `none`",
+      (value, earlier: string[] = []) => [...earlier, value],
+    )
+    .option(
+      "--max-tokens <n>",
+      "the limit of one run, which is reserved first (default: 20000; with --codes, 2000000)",
+      wholeNumber(1),
+    )
+    .option("--timeout-seconds <n>", "the deadline of one run (default: 300; with --codes, 1800)", wholeNumber(1))
     .option("--input-price <dollars>", "for a million tokens; a budget in dollars needs both prices; or `none`", amount)
     .option("--output-price <dollars>", "for a million tokens; or `none`", amount);
 }
@@ -176,6 +187,7 @@ async function agentInput({
   key,
   instructionsFile,
   instructions,
+  allowHost,
   database: _,
   ...rest
 }: Options): Promise<Options> {
@@ -184,6 +196,7 @@ async function agentInput({
     ...Object.fromEntries(
       ["inputPrice", "outputPrice", "baseUrl"].flatMap((name) => (rest[name] === "none" ? [[name, null]] : [])),
     ),
+    hosts: String(allowHost) === "none" ? [] : allowHost,
     users: everyone ? "everyone" : user,
     instructions: typeof instructionsFile === "string" ? readTextFile(instructionsFile) : instructions,
     key: key && (await readSecret("The provider's API key")),

@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { csvOf } from "../core/csv.ts";
 import { problemOf, Refusal, wrongUsage } from "../core/refusal.ts";
 import type { StorageLocation } from "../database/open.ts";
@@ -54,30 +54,45 @@ function buildProgram(): Command {
     .option("--asks-per-minute <n>", "for one user", wholeNumber(1), 60)
     .option("--runs-per-user <n>", "queued or running, at one time", wholeNumber(1), 16)
     .option("--largest-ask <bytes>", "of a request's body", wholeNumber(1), 2 ** 18)
-    .action(async ({ data, database: url, concurrency, oidcIssuer: issuer, oidcClientId: clientId, ...server }) => {
-      const location = locationOf({ data, database: url });
-      if ((issuer || clientId) && !(issuer && clientId && clientSecret))
-        throw wrongUsage(
-          "OIDC is only partly set up.",
-          "Give --oidc-issuer, --oidc-client-id and ERRAND_GATEWAY_OIDC_SECRET.",
-        );
-      if (!server.url && ["0.0.0.0", "::"].includes(server.host))
-        throw wrongUsage(`${server.host} is no address that users can reach it by.`, "Give that with --url.");
-      const locationFlags = url
-        ? " --database URL"
-        : data === DEFAULT_DATA
-          ? ""
-          : ` --data '${location.data.replaceAll("'", "'\\''")}'`;
-      const oidc = issuer && { issuer, clientId, clientSecret };
-      await (await serving()).serve(location, secret, {
-        concurrency: concurrency ?? (location.database ? 0 : 4),
-        server: { ...server, oidc },
-        locationFlags,
-      });
-    });
+    .option("--largest-upload <bytes>", "of a coding run's files, and of its change", uploadSize, 100_000_000)
+    .option("--upload-days <n>", "how long those are kept", wholeNumber(1), 7)
+    .addOption(toolchainOption())
+    .action(
+      async ({
+        data,
+        database: url,
+        concurrency,
+        toolchain = [],
+        oidcIssuer: issuer,
+        oidcClientId: clientId,
+        ...server
+      }) => {
+        const location = locationOf({ data, database: url });
+        if ((issuer || clientId) && !(issuer && clientId && clientSecret))
+          throw wrongUsage(
+            "OIDC is only partly set up.",
+            "Give --oidc-issuer, --oidc-client-id and ERRAND_GATEWAY_OIDC_SECRET.",
+          );
+        if (!server.url && ["0.0.0.0", "::"].includes(server.host))
+          throw wrongUsage(`${server.host} is no address that users can reach it by.`, "Give that with --url.");
+        const locationFlags = url
+          ? " --database URL"
+          : data === DEFAULT_DATA
+            ? ""
+            : ` --data '${location.data.replaceAll("'", "'\\''")}'`;
+        const oidc = issuer && { issuer, clientId, clientSecret };
+        await (await serving()).serve(location, secret, {
+          concurrency: concurrency ?? (location.database ? 0 : 4),
+          toolchains: toolchain,
+          server: { ...server, oidc },
+          locationFlags,
+        });
+      },
+    );
   withLocationOptions(program.command("worker"))
     .description("do runs for the servers that share a database")
-    .option("--concurrency <n>", "how many at once", wholeNumber(1), 4)
+    .option("--concurrency <n>", "how many asks, and how many coding runs, at once", wholeNumber(1), 4)
+    .addOption(toolchainOption())
     .action(async (options) => {
       const location = locationOf(options);
       if (!location.database)
@@ -85,7 +100,11 @@ function buildProgram(): Command {
           "A worker needs a database that others can reach.",
           "Give --database, or use `serve`, which has a worker inside.",
         );
-      await (await serving()).serve(location, secret, { concurrency: options.concurrency, locationFlags: "" });
+      await (await serving()).serve(location, secret, {
+        concurrency: options.concurrency,
+        toolchains: options.toolchain ?? [],
+        locationFlags: "",
+      });
     });
   addCommands(program, withLocationOptions, runAndPrint);
   return program;
@@ -99,6 +118,21 @@ function withLocationOptions(command: Command): Command {
         .default(DEFAULT_DATA),
     )
     .option("--database <url>", "PostgreSQL; or set ERRAND_GATEWAY_DATABASE, which keeps its password out of argv");
+}
+
+function toolchainOption(): Option {
+  const description = "a folder that coding runs may read, whose bin goes on their PATH; repeatable";
+  return new Option("--toolchain <folder>", description).argParser((path, earlier: string[] = []) => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError("It is no folder.");
+    return [...earlier, resolve(path)];
+  });
+}
+
+/** PostgreSQL sends a value as one string of hex digits, and Node's strings have a limit. */
+function uploadSize(given: string): number {
+  const size = wholeNumber(1)(given);
+  if (size > 150_000_000) throw new InvalidArgumentError("It must be at most 150000000.");
+  return size;
 }
 
 function locationOf(options: Record<string, unknown>): StorageLocation {

@@ -21,6 +21,8 @@ const GRACE_MS = 25_000;
 export interface ServeOptions {
   /** How many runs to do at once. Zero for a server that leaves them to workers. */
   concurrency: number;
+  /** Folders that coding runs may read. */
+  toolchains: string[];
   /** Absent for a worker. */
   server?: Omit<Settings, "url"> & { url?: string | undefined; host: string; port: number };
   /** The options that an operator's command needs to reach the same database. */
@@ -31,7 +33,7 @@ export interface ServeOptions {
 export async function serve(
   location: StorageLocation,
   secret: string | undefined,
-  { concurrency, server, locationFlags }: ServeOptions,
+  { concurrency, toolchains, server, locationFlags }: ServeOptions,
 ): Promise<void> {
   const log = pino(
     { timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
@@ -55,7 +57,8 @@ export async function serve(
   const stopStaleRunReaper = await startStaleRunReaper(gateway);
   const listener = server && (await listen(gateway, server));
   const runner =
-    concurrency > 0 && (await (await import("../worker/runner.ts")).openRunner(join(location.data, "work"), log));
+    concurrency > 0 &&
+    (await (await import("../worker/runner.ts")).openRunner(join(location.data, "work"), { toolchains }, log));
   const stopWorker = runner ? await startWorker(gateway, runner, concurrency) : undefined;
   log.info({ url: listener?.url, concurrency }, "ready");
   if (listener) await printNextSteps(gateway, listener.url, locationFlags, concurrency);

@@ -10,4 +10,8 @@ export interface Settings {
   runsPerUser: number;
   /** The bytes of an ask's body. */
   largestAsk: number;
+  /** The bytes of what a coding run uploads, and of the change that it brings back. */
+  largestUpload: number;
+  /** How long an upload is kept. */
+  uploadDays: number;
 }

@@ -77,6 +77,20 @@ const MIGRATIONS: Record<string, string> = {
     alter table attempt add account text, add most integer;
     create table note (hash text primary key, content text, "createdAt" timestamptz not null);
     create index on note ("createdAt")`,
+  "0004-coding": `
+    alter table agent add codes boolean not null default false, add hosts text[] not null default '{}';
+    alter table run add codes boolean not null default false;
+    create table upload (
+      id text primary key, "userId" text not null references "user" on delete cascade, repository text not null,
+      "expiresAt" timestamptz not null);
+    create index on upload ("userId");
+    create table bundle (
+      "uploadId" text references upload on delete cascade, tree text, size integer not null, content bytea not null,
+      primary key ("uploadId", tree));
+    create table coding (
+      "runId" text primary key references run, "uploadId" text not null references upload on delete cascade,
+      request json not null, "largestChange" integer not null, result bytea);
+    create index on coding ("uploadId")`,
 };
 
 /** Brings the schema up to date. Kysely's lock lets any number of processes start at once. */

@@ -4,11 +4,15 @@ import { type ConstructorOptions, fromKysely, PgBoss } from "pg-boss";
 import type { Logger } from "pino";
 import type { Database } from "./schema.ts";
 
-const [ASKS, FAILED, CHANNEL] = ["asks", "failed-asks", "errand_runs"];
+/** Apart, so that only a worker with a sandbox gets coding runs, and those never keep a question waiting. */
+const KINDS = ["asks", "coding"] as const;
+const [FAILED, CHANNEL] = ["failed-asks", "errand_runs"];
 /** The least that pg-boss takes. A worker that misses it is dead. */
 const HEARTBEAT_SECONDS = 10;
 /** The deadline ends a run. This only has to lie beyond the latest one. */
 const EXPIRY_SECONDS = 86_000;
+
+export type Kind = (typeof KINDS)[number];
 
 interface JobData {
   run: string;
@@ -36,13 +40,14 @@ export class Queue {
     await boss.start();
     await boss.createQueue(FAILED, { notify: true, retryLimit: 100, retryDelay: 2 });
     // No retry: the model may have been paid already.
-    await boss.createQueue(ASKS, {
-      notify: true,
-      retryLimit: 0,
-      heartbeatSeconds: HEARTBEAT_SECONDS,
-      expireInSeconds: EXPIRY_SECONDS,
-      deadLetter: FAILED,
-    });
+    for (const kind of KINDS)
+      await boss.createQueue(kind, {
+        notify: true,
+        retryLimit: 0,
+        heartbeatSeconds: HEARTBEAT_SECONDS,
+        expireInSeconds: EXPIRY_SECONDS,
+        deadLetter: FAILED,
+      });
     const queue = new Queue(boss);
     // What is missed while the connection is down is found by each listener's next poll.
     queue.#listener = await boss.getDb().listen?.(
@@ -51,17 +56,21 @@ export class Queue {
       () => {},
     );
     // Fills pg-boss's cache. A miss inside a transaction would wait for ever for PGlite's only connection.
-    await boss.findJobs(ASKS, { id: crypto.randomUUID() });
+    for (const kind of KINDS) await boss.findJobs(kind, { id: crypto.randomUUID() });
     return queue;
   }
 
   /** Queues a run, if and when `transaction` commits. */
-  async send(transaction: Database, run: string, priority: number): Promise<void> {
-    await this.#boss.send(ASKS, { run } satisfies JobData, { priority, db: fromKysely(transaction) });
+  async send(transaction: Database, kind: Kind, run: string, priority: number): Promise<void> {
+    await this.#boss.send(kind, { run } satisfies JobData, { priority, db: fromKysely(transaction) });
   }
 
   /** Does runs, so many at a time. `signal` aborts if the job has been taken from this process. */
-  async work(localConcurrency: number, execute: (run: string, signal: AbortSignal) => Promise<void>): Promise<void> {
+  async work(
+    kind: Kind,
+    localConcurrency: number,
+    execute: (run: string, signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const options = {
       localConcurrency,
       burstWhenBatchFull: true,
@@ -69,12 +78,12 @@ export class Queue {
       notifyPollingIntervalSeconds: 0.5,
       heartbeatRefreshSeconds: 2,
     };
-    await this.#boss.work<JobData>(ASKS, options, async ([job]) => job && execute(job.data.run, job.signal));
+    await this.#boss.work<JobData>(kind, options, async ([job]) => job && execute(job.data.run, job.signal));
   }
 
   /** Takes no more runs, and resolves when those in progress are done. */
-  stopWork(): Promise<void> {
-    return this.#boss.offWork(ASKS, { wait: true });
+  async stopWork(): Promise<void> {
+    await Promise.all(KINDS.map((kind) => this.#boss.offWork(kind, { wait: true })));
   }
 
   /** Gets each run whose worker died or gave up. */

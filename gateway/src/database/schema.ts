@@ -79,6 +79,9 @@ export interface Tables {
     /** Dollars for a million tokens. */
     inputPrice: number | null;
     outputPrice: number | null;
+    /** Whether it takes coding runs, and the hosts that those may reach. */
+    codes: boolean;
+    hosts: string[];
     createdAt: Generated<Date>;
   };
   access: { agentId: string; userId: string };
@@ -96,6 +99,8 @@ export interface Tables {
     key: string | null;
     message: Json<string>;
     state: "queued" | "running" | "ended";
+    /** Whether it is a coding run. */
+    codes: Generated<boolean>;
     cancelled: Generated<boolean>;
     cancelledByOperator: Generated<boolean>;
     /** A budget refused it, so it was never queued and has no row in `ledger`. */
@@ -108,6 +113,18 @@ export interface Tables {
     receipt: Json<Receipt>;
     createdAt: Date;
     deadline: Date;
+  };
+  /** One user's files of one repository, as git bundles that each add to the others. It expires as a whole. */
+  upload: { id: string; userId: string; repository: string; expiresAt: Date };
+  bundle: { uploadId: string; tree: string; size: number; content: Uint8Array };
+  /** The part of a coding run that holds its user's code, and so goes with its upload. */
+  coding: {
+    runId: string;
+    uploadId: string;
+    request: Json<{ posture: "confined" | "readonly" }>;
+    largestChange: number;
+    /** As JSON. */
+    result: Uint8Array | null;
   };
   event: { runId: string; number: number; event: Json<RunEvent> };
   /** One row for each run that was queued: what is reserved for it, and once it is settled, what it was charged. */

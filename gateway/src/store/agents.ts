@@ -34,6 +34,8 @@ const COLUMNS = [
   "timeoutSeconds",
   "inputPrice",
   "outputPrice",
+  "codes",
+  "hosts",
   "createdAt",
 ] as const;
 export const DEFAULTS = {
@@ -44,12 +46,26 @@ export const DEFAULTS = {
   timeoutSeconds: 300,
   inputPrice: null,
   outputPrice: null,
+  codes: false,
+  hosts: [],
 };
+/** A coding run sends its whole conversation with each of many calls. */
+export const CODING_DEFAULTS = { maxTokens: 2_000_000, timeoutSeconds: 1800 };
+export const LONGEST_TIMEOUT = 43_200;
 
 const price = z.number().nonnegative().nullable();
 
 // A number would be taken for a place in `errand agents`.
 const name = singleLine(80).regex(/\D/, "must not be empty or a number");
+
+const host = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .overwrite((given) => given.replace(/^https?:\/\/([^/]*).*/, "$1"))
+  .regex(/^(\*\.)?\w([\w.-]*\w)?(:[1-9]\d{0,4})?$/, "must each be like example.com, *.example.com or example.com:443")
+  // Or a run would reach the gateway, its database and whatever else listens on the worker.
+  .refine((given) => !/(^|\.)localhost$|^(127|0)[\d.]*$/.test(given), "must give a port for the worker itself");
 
 const fields = z.object({
   name,
@@ -75,9 +91,11 @@ const fields = z.object({
   /** Addresses, or everyone. */
   users: z.union([z.literal("everyone"), z.array(z.string())]),
   maxTokens: z.int().positive().max(100_000_000),
-  timeoutSeconds: z.int().positive().max(3600),
+  timeoutSeconds: z.int().positive().max(LONGEST_TIMEOUT),
   inputPrice: price,
   outputPrice: price,
+  codes: z.boolean(),
+  hosts: z.array(host).max(200),
 });
 
 const newAgent = fields.partial().required({ name: true, driver: true, model: true, key: true });
@@ -168,6 +186,10 @@ function save(
     ...base,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   } as Agent;
+  // Limits that were never chosen would stop every coding run in its first calls.
+  for (const limit of ["maxTokens", "timeoutSeconds"] as const)
+    if (agent.codes && !base.codes && given[limit] === undefined && agent[limit] === DEFAULTS[limit])
+      agent[limit] = CODING_DEFAULTS[limit];
   if (!APIS[agent.driver].includes(agent.api))
     throw wrongUsage(
       `${agent.driver} does not speak the ${agent.api} API.`,

@@ -5,9 +5,11 @@ import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Database, Tables } from "../database/schema.ts";
 import { type Agent, findAgent } from "./agents.ts";
+import { addCoding, type Coding, requireCoder } from "./coding.ts";
 import type { Gateway } from "./open.ts";
 import { NO_CHARGE } from "./runs.ts";
-import { lockBudgets, reservationFor, type Shortfall } from "./shortfalls.ts";
+import { lockBudgets, reservationFor, retryTime, type Shortfall } from "./shortfalls.ts";
+import { requireUpload } from "./uploads.ts";
 
 export interface Ask {
   userId: string;
@@ -20,7 +22,12 @@ export interface Ask {
   key?: string | undefined;
   /** It can only shorten the agent's own. */
   timeoutMs?: number | undefined;
+  /** Present for a coding run. */
+  coding?: Coding | undefined;
 }
+
+/** A coding run may wait long for a worker, so its agent's limit counts only from its start. */
+const LONGEST_CODING_MS = 12 * 3_600_000;
 
 /** Reserves an ask's budget and queues it, or does neither. Returns its run's id. One that a budget refuses is recorded. */
 export async function queueAsk(
@@ -28,7 +35,7 @@ export async function queueAsk(
   ask: Ask,
   { asksPerMinute, runsPerUser }: Pick<Settings, "asksPerMinute" | "runsPerUser">,
 ): Promise<string> {
-  const { userId, message, session = null, key = null } = ask;
+  const { userId, message, session = null, key = null, coding } = ask;
   const queued = await db.transaction().execute(async (transaction): Promise<string | Refusal> => {
     // One user's asks take turns, on whichever server, so that the checks below cannot race.
     await sql`select pg_advisory_xact_lock(hashtextextended(${userId}, 0))`.execute(transaction);
@@ -36,6 +43,10 @@ export async function queueAsk(
     const earlier = key && (await own.select("id").where("key", "=", key).executeTakeFirst());
     if (earlier) return earlier.id;
     const agent = await findAgent(transaction, ask.agent, userId);
+    if (coding) {
+      requireCoder([agent]);
+      await requireUpload(transaction, coding.uploadId, userId);
+    }
     await checkRate(transaction, userId, asksPerMinute);
     const unended = await own.select(["agentId", "session"]).where("state", "<>", "ended").execute();
     if (unended.length >= runsPerUser)
@@ -43,9 +54,10 @@ export async function queueAsk(
         code: "quota",
         message: `You have ${unended.length} runs that have not ended, which is all that the gateway takes from one user.`,
         remedy: "Wait for one, or cancel it.",
-        resetsAt: null,
+        resetsAt: coding ? retryTime() : null,
       });
-    if (session && unended.some((run) => run.agentId === agent.id && run.session === session))
+    // A coding run's client keeps its session in order, and may have given an earlier run up.
+    if (session && !coding && unended.some((run) => run.agentId === agent.id && run.session === session))
       throw new Refusal(409, {
         code: "conflict",
         message: `The session "${session}" is still answering.`,
@@ -54,15 +66,16 @@ export async function queueAsk(
     const shortfall = await lockBudgets(transaction, userId, agent);
 
     const [id, createdAt] = [await unusedId(transaction, ask.id), new Date()];
-    const deadline = new Date(
-      Number(createdAt) + Math.min(agent.timeoutSeconds * 1000, ask.timeoutMs ?? Number.POSITIVE_INFINITY),
-    );
+    const longest = coding ? LONGEST_CODING_MS : agent.timeoutSeconds * 1000;
+    const deadline = new Date(Number(createdAt) + Math.min(longest, ask.timeoutMs ?? longest));
     const receipt = initialReceipt(id, session, agent, createdAt, deadline);
+    if (coding) receipt.posture.name = coding.request.posture;
     const owners = { userId, agentId: agent.id };
     const run = {
       id,
       ...owners,
       agentSlug: agent.slug,
+      codes: coding !== undefined,
       session,
       message: JSON.stringify(message),
       createdAt,
@@ -74,7 +87,7 @@ export async function queueAsk(
       if (!(await limitingRun(transaction, userId, asksPerMinute, { refused: true })))
         await recordRefusal(transaction, run, receipt, shortfall);
       // A throw would roll the record back.
-      return new Refusal(402, shortfall.problem);
+      return new Refusal(402, { ...shortfall.problem, ...(coding && { resetsAt: shortfall.retryAt }) });
     }
     await transaction
       .insertInto("run")
@@ -84,8 +97,9 @@ export async function queueAsk(
       .insertInto("ledger")
       .values({ runId: id, ...owners, at: createdAt, ...reservationFor(agent), settled: false })
       .execute();
+    if (coding) await addCoding(transaction, id, coding);
     // One user's many asks go behind another's first.
-    await queue.send(transaction, id, -unended.length);
+    await queue.send(transaction, coding ? "coding" : "asks", id, -unended.length);
     return id;
   });
   if (queued instanceof Refusal) throw queued;

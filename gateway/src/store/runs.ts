@@ -1,4 +1,4 @@
-import type { Problem, Receipt, RunEvent } from "errand";
+import type { Problem, Receipt, RunEvent, Usage } from "errand";
 import { type RawBuilder, type Selectable, sql } from "kysely";
 import { notFound } from "../core/refusal.ts";
 import { announce } from "../database/queue.ts";
@@ -20,6 +20,7 @@ const CANCELLED_BY_OPERATOR: Problem = {
   message: "An operator of the gateway cancelled the run.",
   remedy: "Ask them why before you ask again.",
 };
+const REPORTED_USE = "The run was charged for the calls that its provider had answered, and not for one under way.";
 const UNKNOWN_USE = "What the run used is not known, so it was charged all that was reserved for it.";
 
 /** Another user's run does not exist. */
@@ -69,15 +70,18 @@ export async function receiptOf(db: Database, { id, state, receipt }: Run): Prom
   return state === "ended" ? receipt : { ...receipt, answer: await textOf(db, id) };
 }
 
-/** The completed turns of a run's session before it, oldest first. Only the latest 200 are read. */
+/**
+ * The completed turns of a run's session before it, oldest first. Only the latest 200 are read. A coding run's
+ * files have the work of every turn, so it is told of those that failed too.
+ */
 export async function historyOf(
   db: Database,
-  { userId, agentId, session }: Run,
+  { userId, agentId, session, codes }: Run,
 ): Promise<{ message: string; answer: string }[]> {
   if (session === null) return [];
   const runs = await db
     .selectFrom("run")
-    .select(["message", "receipt"])
+    .select(["message", "receipt", "state", "refused"])
     .where("userId", "=", userId)
     .where("agentId", "=", agentId)
     .where("session", "=", session)
@@ -85,9 +89,10 @@ export async function historyOf(
     .orderBy("createdAt", "desc")
     .limit(200)
     .execute();
-  return runs
-    .reverse()
-    .flatMap(({ message, receipt: { outcome, answer } }) => (outcome === "completed" ? { message, answer } : []));
+  return runs.reverse().flatMap(({ message, state, refused, receipt: { outcome, answer } }) => {
+    const counts = codes ? state === "ended" && !refused : outcome === "completed";
+    return counts ? { message, answer: answer.trim() ? answer : `(The turn ended as ${outcome}.)` } : [];
+  });
 }
 
 /** Takes a queued run for this worker. Only one call ever gets it, however often its job is delivered. */
@@ -116,7 +121,8 @@ export async function cancel(store: Store, id: string, { byOperator = false } = 
 
 /**
  * Writes a run's receipt and its row of the `ledger` table together, unless it has ended already; returns whether it did.
- * Without a `charge`, a run that never started is free, and one that did costs its reservation.
+ * Without a `charge`, a run that never started is free, and one that did costs its reservation or, if it codes, what
+ * its provider had reported.
  * `detail` is what only operators are told of its cause.
  */
 export function settle(
@@ -132,12 +138,13 @@ export function settle(
   return db.transaction().execute(async (transaction) => {
     const run = await transaction
       .selectFrom("run")
-      .select(["state", "receipt", "userId", "cancelledByOperator"])
+      .select(["state", "receipt", "userId", "codes", "cancelledByOperator"])
       .where("id", "=", id)
       .forUpdate()
       .executeTakeFirst();
     if (!run || run.state === "ended" || (onlyQueued && run.state !== "queued")) return false;
-    const known = charge ?? (run.state === "queued" ? NO_CHARGE : undefined);
+    const given = charge ?? (run.state === "queued" ? NO_CHARGE : undefined);
+    const known = given ?? (run.codes ? await reportedUse(transaction, id) : undefined);
     const charged = await transaction
       .updateTable("ledger")
       .set({ ...known, settled: true })
@@ -150,7 +157,7 @@ export function settle(
       changes: [],
       ...ending,
       ...(run.cancelledByOperator && ending.outcome === "cancelled" && { error: CANCELLED_BY_OPERATOR }),
-      warnings: [...(ending.warnings ?? []), ...(known ? [] : [UNKNOWN_USE])],
+      warnings: [...(ending.warnings ?? []), ...(given ? [] : [known ? REPORTED_USE : UNKNOWN_USE])],
       gateway: { run: id, charged },
       endedAt: new Date().toISOString(),
     };
@@ -174,6 +181,13 @@ export function settle(
     );
     return true;
   });
+}
+
+async function reportedUse(db: Database, id: string): Promise<Charge> {
+  const calls = (await eventsOf(db, id)).flatMap(({ event }) => (event.type === "usage" ? event : []));
+  const total = (key: keyof Usage): number => calls.reduce((sum, call) => sum + (call[key] ?? 0), 0);
+  const isPriced = calls.every(({ costUsd }) => costUsd !== null);
+  return { tokens: total("input") + total("cached") + total("output"), usd: isPriced ? total("costUsd") : null };
 }
 
 async function textOf(db: Database, id: string): Promise<string> {

@@ -4,6 +4,8 @@ import type { Database, Unit } from "../database/schema.ts";
 import { type Agent, listAgents, priceOf } from "./agents.ts";
 import { amountOf, type BudgetStatus, budgetStatuses } from "./budgets.ts";
 
+const RETRY_MS = 15_000;
+
 /** Why a budget cannot hold one more run of an agent. */
 export interface Shortfall {
   agent: Agent;
@@ -11,6 +13,8 @@ export interface Shortfall {
   problem: Problem;
   /** For an operator, to whom the budget is not "yours". */
   cause: string;
+  /** When the same run may fit, or null if only an operator can help. */
+  retryAt: string | null;
 }
 
 /** A budget, with the agents whose every ask it now refuses. */
@@ -57,6 +61,11 @@ export function refusedBy({ shortfalls }: CheckedBudget): string[] {
   return shortfalls.map(({ agent }) => agent.slug);
 }
 
+/** For a refusal that passes at no known time. A batch goes on by itself only if it is told when to try. */
+export function retryTime(): string {
+  return new Date(Date.now() + RETRY_MS).toISOString();
+}
+
 function shortfallOf(budget: BudgetStatus, agent: Agent): Shortfall | undefined {
   const { unit, period, left, reserved, resetsAt, agentId, subject } = budget;
   const needed = reservationFor(agent)[unit];
@@ -79,5 +88,12 @@ function shortfallOf(budget: BudgetStatus, agent: Agent): Shortfall | undefined 
         };
   const sentence = (owner: string): string =>
     `${agentId ? `${agent.name}'s` : owner} budget for the ${period} ${lack}.`;
-  return { agent, problem: { code: "budget", message: sentence("Your"), ...advice }, cause: sentence(`${subject}'s`) };
+  const isHeld = needed !== null && needed <= budget.amount - budget.spent;
+  const retryAt = isHeld ? retryTime() : Number(needed) > budget.amount ? null : advice.resetsAt;
+  return {
+    agent,
+    problem: { code: "budget", message: sentence("Your"), ...advice },
+    cause: sentence(`${subject}'s`),
+    retryAt,
+  };
 }

@@ -1,5 +1,6 @@
-import type { Receipt, RunEvent } from "errand";
+import type { CodingResult, Receipt, RunEvent } from "errand";
 import type { Agent } from "../store/agents.ts";
+import type { CodingInputs } from "../store/coding.ts";
 
 /** One turn for an agent. */
 export interface Job {
@@ -8,6 +9,8 @@ export interface Job {
   key: string;
   history: { message: string; answer: string }[];
   message: string;
+  /** Present for a coding run. */
+  coding?: CodingInputs | undefined;
   deadline: Date;
   /** Cancels the run. */
   signal: AbortSignal;
@@ -24,10 +27,14 @@ export interface JobResult {
   tokens: { input: number; output: number };
   /** For the operator, where the user's error had to leave something out. It holds no key and none of the user's text. */
   detail?: string;
+  /** What a coding run brings back, which only its user may see. */
+  result?: CodingResult;
 }
 
 /** What does a worker's jobs. */
 export interface Runner {
+  /** Whether this machine can do coding runs. */
+  codes: boolean;
   /** Resolves whatever the outcome, once nothing of the job is left on this machine. */
   run(job: Job): Promise<JobResult>;
   close(): Promise<void>;

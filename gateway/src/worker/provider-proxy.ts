@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Problem } from "errand";
+import { priceOf } from "../store/agents.ts";
 import { API_FORMATS, type ApiFormat, object, type Tokens } from "./api-formats.ts";
 import { fitRequest } from "./fit-request.ts";
 import type { Job } from "./job.ts";
@@ -11,6 +12,7 @@ const PROVIDERS = { anthropic: "https://api.anthropic.com", openai: "https://api
 const FORWARDED_HEADERS = ["anthropic-version", "anthropic-beta", "accept", "user-agent"];
 /** Left alone, agents try for minutes. */
 const MOST_FAILURES = 3;
+const LARGEST_CALL = 32 * 2 ** 20;
 /** The errors of a connection that had been made, so that the provider may have begun the work. */
 const BROKEN = ["UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT", "ECONNRESET"];
 /** A shorter key is a local server's placeholder, and would match ordinary text. */
@@ -54,6 +56,8 @@ export class ProviderProxy {
     const [route = "", query] = (request.url ?? "").split("?");
     const format = request.method === "POST" ? API_FORMATS.get(route) : undefined;
     if (format?.api !== this.#job.agent.api) return void response.writeHead(404).end();
+    // A coding run's commands can call too, and the body is held in memory.
+    if (!(Number(request.headers["content-length"]) <= LARGEST_CALL)) return void response.writeHead(413).end();
     const url = new URL(this.#base + route + (query === "beta=true" ? "?beta=true" : ""));
     const disconnected = new AbortController();
     response.on("close", () => disconnected.abort());
@@ -77,11 +81,11 @@ export class ProviderProxy {
     response: ServerResponse,
     signal: AbortSignal,
   ): Promise<void> {
-    const { agent, history, key } = this.#job;
+    const { agent, key } = this.#job;
     const body = parse(await text(request));
     signal.throwIfAborted();
     const spent = this.usage.input + this.usage.cached + this.usage.output;
-    const fitted = fitRequest(body, format, history, agent.maxTokens - spent, url);
+    const fitted = fitRequest(body, format, this.#job, agent.maxTokens - spent, url);
     if (!fitted) {
       this.lastFailure = { problem: overBudget(agent, spent > 0) };
       return this.#closed.abort();
@@ -155,7 +159,10 @@ export class ProviderProxy {
     for (const kind of ["input", "cached", "output"] as const) this.usage[kind] += tokens[kind];
     this.#estimated ||= estimated;
     this.model = meter.model ?? this.model;
-    this.#job.onEvent({ type: "usage", ...tokens, at: new Date().toISOString() });
+    const { agent, coding } = this.#job;
+    // If this worker dies, these are what a coding run is charged.
+    const costUsd = coding && priceOf(agent, tokens.input + tokens.cached, tokens.output);
+    this.#job.onEvent({ type: "usage", ...tokens, ...(coding && { costUsd }), at: new Date().toISOString() });
     return tokens;
   }
 

@@ -1,5 +1,6 @@
 import type { FailureCode, Problem } from "errand";
 import type { Agent } from "../store/agents.ts";
+import type { Job } from "./job.ts";
 
 // All that a user is told of a failure. What the engine, an agent or a provider says can hold a path, argv or a key.
 
@@ -46,8 +47,29 @@ const WORDING: Partial<Record<FailureCode, Omit<Problem, "code">>> = {
   host_sandbox: UNAVAILABLE,
 };
 
-/** The engine's problem, in words that hold nothing of this machine. */
-export function publicProblem({ code }: Problem): Problem {
-  const wording = WORDING[code];
+const IN_TERMINAL = "`errand show` has the details, on the machine that started the run.";
+
+/** A coding run's own words for these quote its user's code, which operators do not see. */
+const ABOUT_WORK: Partial<Record<FailureCode, string>> = {
+  check_failed: "The work did not pass its checks or its proof.",
+  setup_failed: "The project's set-up failed.",
+  schema_mismatch: "The answer did not fit its schema.",
+  denied: "The agent was refused something that it needed.",
+  posture_broken: "The agent did something that its posture forbids.",
+  output_limit: "The run made more than the gateway carries.",
+  git_failed: "git could not read the upload, or record the work.",
+  budget: "The run reached its user's own limit of tokens.",
+  not_installed: "A program that the run needs is not on the worker.",
+  usage: "The worker could not take the request.",
+};
+
+export function isAboutWork({ code }: Problem): boolean {
+  return code in ABOUT_WORK;
+}
+
+/** The engine's problem, in words that hold nothing of this machine, and none of the user's code. */
+export function publicProblem({ code }: Problem, { coding }: Pick<Job, "coding">): Problem {
+  const message = coding && ABOUT_WORK[code];
+  const wording = message ? { message, remedy: IN_TERMINAL } : WORDING[code];
   return wording ? { code, ...wording } : { code: "agent_error", message: "The agent failed.", remedy: ASK_AGAIN };
 }

@@ -1,34 +1,39 @@
-import { checkSealing, deleteSealedRun, Failure, type Receipt, start } from "errand";
+import { type CodingMachine, checkCoding, checkSealing, deleteSealedRun, Failure, start } from "errand";
 import type { Logger } from "pino";
+import { runCodingJob } from "./coding.ts";
+import { resultOf } from "./ending.ts";
 import type { Job, JobResult, Runner } from "./job.ts";
 import { ProviderProxy } from "./provider-proxy.ts";
 import { openProxyServer, type ProxyServer } from "./proxy-server.ts";
-import { publicProblem } from "./public-problems.ts";
 import { lockWorkFolder } from "./work-folder.ts";
 
-type ReceiptFields = Pick<Receipt, "outcome" | "error" | "answer" | "posture" | "agent">;
-
-const REFUSED: Omit<ReceiptFields, "error"> = {
+const REFUSED = {
   outcome: "not_run",
   answer: "",
   posture: { name: "readonly", flags: [], enforcedBy: [] },
-  agent: { id: "", version: null, path: null },
-};
+  agent: { version: null },
+} satisfies Omit<Parameters<typeof resultOf>[0], "error">;
 
 /** Runs jobs through errand's engine, with their files under `folder`, which other workers on this machine may share. */
-export async function openRunner(folder: string, log: Logger): Promise<Runner> {
+export async function openRunner(folder: string, machine: CodingMachine, log: Logger): Promise<Runner> {
   const own = await lockWorkFolder(folder);
   process.env.ERRAND_HOME = own.path;
   // A gateway may have been started from some run's shell, whose limits are not those of its users.
   delete process.env.ERRAND_PARENT;
   delete process.env.DEADLINE_EPOCH;
 
-  const [server, { noSandbox, agents }] = await Promise.all([openProxyServer(), checkSealing()]);
+  const [server, { noSandbox, agents }, noCoding] = await Promise.all([
+    openProxyServer(),
+    checkSealing(),
+    checkCoding(machine),
+  ]);
   const drivers = agents.map(({ id, version, problem }) => [id, problem?.message ?? version ?? "installed"]);
-  log.info({ sandbox: noSandbox === null, drivers: Object.fromEntries(drivers) }, "drivers");
+  log.info({ sandbox: noSandbox === null, coding: noCoding === null, drivers: Object.fromEntries(drivers) }, "drivers");
   if (noSandbox) log.warn({ cause: noSandbox }, "there is no sandbox, so only drivers that read no files will run");
+  if (noCoding) log.warn({ cause: noCoding }, "there is no sandbox for coding runs, so this worker takes none");
   return {
-    run: (job) => run(job, server, log),
+    codes: noCoding === null,
+    run: (job) => (job.coding ? runCodingJob(job, { ...machine, ...job.coding }, server) : run(job, server, log)),
     async close() {
       await server.close();
       await own.release();
@@ -64,39 +69,4 @@ async function run(job: Job, server: ProxyServer, log: Logger): Promise<JobResul
   } finally {
     await proxy.close();
   }
-}
-
-function resultOf(receipt: ReceiptFields, proxy: ProviderProxy, job: Job): JobResult {
-  const { usage, lastFailure, warnings } = proxy;
-  const cause = receipt.error && !job.signal.aborted && receipt.error.code !== "deadline" ? lastFailure : undefined;
-  const error = cause?.problem ?? (receipt.error && publicProblem(receipt.error));
-  const outcome =
-    error?.code === "agent_error"
-      ? "failed"
-      : error?.code === "budget" || error?.code === "quota"
-        ? "quota"
-        : receipt.outcome;
-  const detail = lastFailure?.detail ?? (cause ? undefined : detailOf(receipt, proxy, job));
-  return {
-    ending: {
-      outcome,
-      error,
-      answer: receipt.answer,
-      // An agent's idea of the cost comes from list prices, if it knows the model at all.
-      usage: { ...usage, costUsd: null },
-      warnings,
-      posture: { ...receipt.posture, flags: [] },
-      model: { requested: job.agent.model, observed: proxy.model },
-      agentVersion: receipt.agent.version,
-    },
-    tokens: { input: usage.input + usage.cached, output: usage.output },
-    ...(detail && { detail }),
-  };
-}
-
-function detailOf({ error }: ReceiptFields, proxy: ProviderProxy, job: Job): string | undefined {
-  if (!error || error.code === "cancelled" || error.code === "deadline") return undefined;
-  // Once a model has answered, the agent's complaints may quote the conversation.
-  if (proxy.calls > 0) return error.code;
-  return `${error.code}: ${error.message.replaceAll(job.message, "[message]")} ${error.remedy}`;
 }

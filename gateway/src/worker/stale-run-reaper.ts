@@ -1,5 +1,6 @@
 import type { Gateway } from "../store/open.ts";
 import { type Ending, settle } from "../store/runs.ts";
+import { deleteExpiredUploads } from "../store/uploads.ts";
 
 const CHECK_INTERVAL_MS = 2000;
 /** A worker ends its own run at the deadline, which can take this long. */
@@ -22,7 +23,7 @@ const NEVER_TAKEN: Ending = {
   },
 };
 
-/** Settles the runs that no worker will. Every server and worker does this, so any one that lives is enough. */
+/** Settles the runs that no worker will, and deletes expired uploads. Every server and worker does this, so any one that lives is enough. */
 export async function startStaleRunReaper(gateway: Gateway): Promise<() => void> {
   const { db, queue, log } = gateway;
   await queue.onFailed(async (run) => void (await settle(gateway, run, LOST)));
@@ -37,6 +38,7 @@ export async function startStaleRunReaper(gateway: Gateway): Promise<() => void>
       if (state === "queued") await settle(gateway, id, NEVER_TAKEN, { onlyQueued: true });
       else if (Date.now() - Number(deadline) > OVERDUE_MS) await settle(gateway, id, LOST);
     }
+    await deleteExpiredUploads(db);
   };
   const timer = setInterval(
     () => settleLateRuns().catch((error) => log.warn({ error: String(error) }, "late runs were not looked for")),

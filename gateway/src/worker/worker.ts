@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "errand";
 import { keyOf, listAgents, priceOf } from "../store/agents.ts";
+import { codingOf, storeResult } from "../store/coding.ts";
 import type { Gateway } from "../store/open.ts";
 import { claim, type Ending, historyOf, NO_CHARGE, type Run, settle } from "../store/runs.ts";
 import { findUser } from "../store/users.ts";
@@ -8,10 +9,12 @@ import { EventLog } from "./event-log.ts";
 import type { Job, Runner } from "./job.ts";
 import { OVERDUE_MS } from "./stale-run-reaper.ts";
 
-const STOPPED: Problem = {
-  code: "cut_off",
-  message: "The gateway's worker was stopped before the run ended.",
-  remedy: "Ask again.",
+const WAS_STOPPED = "The gateway's worker was stopped before the run ended.";
+const STOPPED: Ending = { outcome: "failed", error: { code: "cut_off", message: WAS_STOPPED, remedy: "Ask again." } };
+/** As lost, so that a batch gives the task to another worker. */
+const STOPPED_CODING: Ending = {
+  outcome: "lost",
+  error: { code: "keeper_died", message: WAS_STOPPED, remedy: "Continue its session. Its change so far is kept." },
 };
 const ACCESS_REMOVED: Problem = {
   code: "unsupported",
@@ -27,7 +30,7 @@ export async function startWorker(
 ): Promise<(graceMs: number) => Promise<void>> {
   const { db, queue, log } = gateway;
   const stopping = new AbortController();
-  await queue.work(concurrency, async (id, jobRevoked) => {
+  const take = async (id: string, jobRevoked: AbortSignal): Promise<void> => {
     const run = await claim(db, id);
     if (!run) return;
     log.info({ run: id }, "run started");
@@ -36,7 +39,9 @@ export async function startWorker(
       log.error({ run: id, error: String(error) }, "the worker could not finish a run");
       throw error;
     });
-  });
+  };
+  await queue.work("asks", concurrency, take);
+  if (runner.codes) await queue.work("coding", concurrency, take);
   return async (graceMs) => {
     const timer = setTimeout(() => stopping.abort(), graceMs);
     await queue.stopWork();
@@ -47,9 +52,9 @@ export async function startWorker(
 
 async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: AbortSignal): Promise<void> {
   const { db, queue, log } = gateway;
-  const { id, message, deadline } = run;
+  const { id, message } = run;
   // The database may be restarting, and an answer that has been paid for must not be lost to that.
-  const persist = <T>(step: () => Promise<T>): Promise<T> => retrying(step, Number(deadline) + OVERDUE_MS);
+  const persist = <T>(step: () => Promise<T>): Promise<T> => retrying(step, Number(run.deadline) + OVERDUE_MS);
   const inputs = await persist(() => jobInputsOf(gateway, run));
   if (!inputs)
     return void (await persist(() =>
@@ -68,6 +73,7 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
   try {
     const events = new EventLog(gateway, id, persist);
     const signal = AbortSignal.any([stopped, cancellation.signal]);
+    const deadline = new Date(Math.min(Number(run.deadline), Date.now() + inputs.agent.timeoutSeconds * 1000));
     const result = await runner.run({ ...inputs, message, deadline, signal, onEvent: (event) => events.add(event) });
     const {
       ending: { agentVersion, ...ending },
@@ -76,10 +82,12 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
     } = result;
     if (detail) log.warn({ run: id, detail }, "the agent had trouble");
     await events.flushed();
+    const { result: brought } = result;
+    if (brought) await persist(() => storeResult(db, id, brought));
     const usd = priceOf(inputs.agent, tokens.input, tokens.output) ?? ending.usage.costUsd;
     const whole: Ending = {
       ...ending,
-      ...(ending.outcome === "cancelled" && !cancellation.signal.aborted && { outcome: "failed", error: STOPPED }),
+      ...(ending.outcome === "cancelled" && !cancellation.signal.aborted && (run.codes ? STOPPED_CODING : STOPPED)),
       agent: { ...run.receipt.agent, version: agentVersion },
       usage: { ...ending.usage, costUsd: usd },
     };
@@ -90,7 +98,10 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
 }
 
 /** What a run may have now. It may have been queued since before its agent or its user was changed. */
-async function jobInputsOf(gateway: Gateway, run: Run): Promise<Pick<Job, "agent" | "key" | "history"> | undefined> {
+async function jobInputsOf(
+  gateway: Gateway,
+  run: Run,
+): Promise<Pick<Job, "agent" | "key" | "history" | "coding"> | undefined> {
   const { db } = gateway;
   const [agents, user, reserved] = await Promise.all([
     listAgents(db, run.userId),
@@ -98,9 +109,13 @@ async function jobInputsOf(gateway: Gateway, run: Run): Promise<Pick<Job, "agent
     db.selectFrom("ledger").select("tokens").where("runId", "=", run.id).executeTakeFirstOrThrow(),
   ]);
   const agent = agents.find(({ id }) => id === run.agentId);
-  if (!agent || user.disabled) return undefined;
-  const [key, history] = await Promise.all([keyOf(gateway, agent.id), historyOf(db, run)]);
-  return { agent: { ...agent, maxTokens: Math.min(agent.maxTokens, reserved.tokens) }, key, history };
+  if (!agent || user.disabled || (run.codes && !agent.codes)) return undefined;
+  const [key, history, coding] = await Promise.all([
+    keyOf(gateway, agent.id),
+    historyOf(db, run),
+    run.codes ? codingOf(db, run.id) : undefined,
+  ]);
+  return { agent: { ...agent, maxTokens: Math.min(agent.maxTokens, reserved.tokens) }, key, history, coding };
 }
 
 async function retrying<T>(step: () => Promise<T>, until: number): Promise<T> {

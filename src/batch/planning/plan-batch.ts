@@ -31,7 +31,7 @@ export async function planBatch(request: BatchRequest, project: Project, caller:
   if (deadline <= Date.now()) throw Failure.from(LATE);
 
   const place = await placeBranch(request, repository, caller.grant);
-  const { agent, warnings: notes, ...agents } = chooseAgents(request, list, project.config);
+  const { agent, warnings: notes, ...agents } = await chooseAgents(request, list, project.config);
   const options = { ...given, agent, cwd: project.cwd };
   const trial = await tryRuns({ ...agents, options, preamble: list.preamble }, list.mistake, project, caller);
   await tryCommitting({ ...repository, head: repository.head });

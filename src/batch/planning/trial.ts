@@ -1,8 +1,10 @@
 import type { Project } from "../../config/project.ts";
 import { Failure, problemOf } from "../../core/failure.ts";
+import { routeToKeeper } from "../../features/gateway/route.ts";
 import type { Caller, FullRequest } from "../../run/request.ts";
 import { resolve } from "../../run/resolve.ts";
 import type { RunSpec } from "../../run/spec.ts";
+import { findSandbox } from "../../sandbox/find.ts";
 import { shell } from "../../shell/load.ts";
 import { agentOf, type Plan } from "../plan.ts";
 import type { Mistake, Task } from "../tasks/task.ts";
@@ -27,7 +29,7 @@ export async function tryRuns(
       prompt: "-",
       worktree: true,
     };
-    const spec = await resolve(request, caller, project);
+    const spec = await resolve(await routeToKeeper(request, project), caller, project);
     if ("refusal" in spec) throw Failure.from(spec.refusal.error ?? problemOf(spec.refusal.outcome));
     return spec;
   };
@@ -36,12 +38,22 @@ export async function tryRuns(
     throw new Failure("usage", "A readonly task can change nothing that could land.", {
       remedy: "Choose another --posture.",
     });
+  // Wherever its tasks run, a batch proves each merge here.
+  if (spec.agent.coding || rest.some(({ agent }) => agent.coding)) await requireConfinement();
   return {
     test: spec.test ?? null,
     checks: spec.checks,
     permissions: spec.permissions,
     warnings: [spec, ...rest].flatMap(({ warnings }) => warnings),
   };
+}
+
+async function requireConfinement(): Promise<void> {
+  const sandbox = await findSandbox(process.env, true);
+  if ("program" in sandbox) return;
+  throw new Failure("unsupported", `A batch proves each merge on this machine, confined, and ${sandbox.missing}`, {
+    remedy: sandbox.remedy,
+  });
 }
 
 function checkOwnTest(

@@ -27,7 +27,8 @@ export class Quotas {
   note({ agent: { id }, outcome, error }: Receipt): void {
     const last = this.#spent.get(id);
     if (outcome === "completed" && last && last.until <= Date.now()) this.#spent.delete(id);
-    if (error?.code !== "quota" || (last && last.until > Date.now())) return;
+    const isSpent = error?.code === "quota" || (error?.code === "budget" && error.resetsAt);
+    if (!isSpent || (last && last.until > Date.now())) return;
     const refusals = (last?.refusals ?? 0) + 1;
     // A provider's clock may be behind its own promise.
     const soonest = Date.now() + Math.min(SHORT_WAIT_MS, 1000 * 2 ** refusals);

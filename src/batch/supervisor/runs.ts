@@ -25,6 +25,7 @@ export interface Operations {
 const START_GAP_MS = 400;
 
 const ACTIVITIES: Partial<Record<RunEvent["type"], string>> = {
+  sent: "waiting for a worker",
   setup: "setting up",
   started: "working",
   approval: "waiting for an approval",

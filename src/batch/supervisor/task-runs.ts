@@ -143,10 +143,12 @@ export class TaskRuns {
 
   #isCutShort(receipt: Receipt): boolean {
     const { plan, runs } = this.#shared;
-    const { outcome } = receipt;
+    const { outcome, error } = receipt;
     if (outcome === "completed" || outcome === "check_failed") return false;
     // The batch's end or an earlier one's, which its deadline may be a moment ahead of.
     if (runs.signal.aborted || Date.now() >= Date.parse(plan.deadline) || !runs.isOwn(receipt)) return true;
+    // A run that has passed a gateway's limit for one run would only pass it again.
+    if (error?.code === "budget") return Boolean(error.resetsAt);
     return outcome === "quota" || (wasKilled(receipt) && ++this.#losses <= MOST_LOSSES);
   }
 
@@ -165,11 +167,16 @@ export class TaskRuns {
   }
 }
 
-/** Its keeper, perhaps as that started, or its agent, perhaps before that had saved the conversation. */
+/** Its keeper, perhaps as that started; its agent, perhaps before that had saved the conversation; or its gateway. */
 function wasKilled({ error, command, exit }: Receipt): boolean {
   const { code } = error ?? {};
   if (code === "system_error") return command.length === 0;
-  return code === "keeper_died" || code === "conversation_lost" || (code === "crashed" && Boolean(exit?.signal));
+  return (
+    code === "keeper_died" ||
+    code === "unreachable" ||
+    code === "conversation_lost" ||
+    (code === "crashed" && Boolean(exit?.signal))
+  );
 }
 
 /** The agent may not have saved the prompt, so it goes along. */

@@ -1,4 +1,4 @@
-import type { Sealing } from "../driver.ts";
+import type { Connection, Sealing } from "../driver.ts";
 import { STREAM } from "./flags.ts";
 
 const FLAGS = ["--bare", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--setting-sources", ""];
@@ -17,8 +17,7 @@ export const sealing: Sealing = {
       ...["--model", model],
     ],
     env: {
-      ANTHROPIC_BASE_URL: provider.baseUrl,
-      ANTHROPIC_API_KEY: provider.key,
+      ...variablesFor(provider),
       CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
       CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
       CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO: "1",
@@ -28,4 +27,9 @@ export const sealing: Sealing = {
     files: { [`${home}/instructions.md`]: instructions },
     flags: FLAGS,
   }),
+  connect: ({ provider, model }) => ({ env: { ...variablesFor(provider), ANTHROPIC_MODEL: model }, files: {} }),
 };
+
+function variablesFor({ baseUrl, key }: Connection["provider"]): Record<string, string> {
+  return { ANTHROPIC_BASE_URL: baseUrl, ANTHROPIC_API_KEY: key };
+}

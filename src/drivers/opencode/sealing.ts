@@ -1,5 +1,5 @@
-import { SEALED_OUTPUT_TOKENS } from "../common.ts";
-import type { Sealing } from "../driver.ts";
+import { CODING_CONTEXT_TOKENS, SEALED_OUTPUT_TOKENS } from "../common.ts";
+import type { Connection, Sealing } from "../driver.ts";
 import { REPORTER } from "./reporter.ts";
 
 const PERMISSION = { "*": "deny" };
@@ -9,18 +9,11 @@ export const sealing: Sealing = {
   apis: ["openai", "anthropic"],
   // Its tools are only denied, and it searches the folders above its own.
   readsNoFiles: false,
-  launch({ instructions, provider: { api, baseUrl, key }, model, home, nonce }) {
+  launch(setup) {
+    const { instructions, provider, home, nonce } = setup;
     const config = {
       plugin: [`${home}/reporter.mjs`],
-      model: `sealed/${model}`,
-      enabled_providers: ["sealed"],
-      provider: {
-        sealed: {
-          npm: api === "anthropic" ? "@ai-sdk/anthropic" : "@ai-sdk/openai-compatible",
-          options: { baseURL: api === "anthropic" ? `${baseUrl}/v1` : baseUrl, apiKey: "{env:PROVIDER_KEY}" },
-          models: { [model]: { limit: { context: 1_000_000, output: SEALED_OUTPUT_TOKENS } } },
-        },
-      },
+      ...providerSettings(setup, 1_000_000),
       default_agent: "errand",
       agent: {
         title: { disable: true },
@@ -33,7 +26,7 @@ export const sealing: Sealing = {
     return {
       args: ["acp"],
       env: {
-        PROVIDER_KEY: key,
+        PROVIDER_KEY: provider.key,
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
         OPENCODE_SERVER_PASSWORD: nonce,
         ...Object.fromEntries(OFF.map((what) => [`OPENCODE_DISABLE_${what}`, "1"])),
@@ -44,4 +37,23 @@ export const sealing: Sealing = {
       flags: [`permission=${JSON.stringify(PERMISSION)}`],
     };
   },
+  connect(setup) {
+    const config = { ...providerSettings(setup, CODING_CONTEXT_TOKENS), snapshot: false, share: "disabled" };
+    const files = { [`${setup.home}/.config/opencode/opencode.json`]: JSON.stringify(config) };
+    return { env: { PROVIDER_KEY: setup.provider.key }, files };
+  },
 };
+
+function providerSettings({ provider: { api, baseUrl }, model }: Connection, context: number): object {
+  return {
+    model: `sealed/${model}`,
+    enabled_providers: ["sealed"],
+    provider: {
+      sealed: {
+        npm: api === "anthropic" ? "@ai-sdk/anthropic" : "@ai-sdk/openai-compatible",
+        options: { baseURL: api === "anthropic" ? `${baseUrl}/v1` : baseUrl, apiKey: "{env:PROVIDER_KEY}" },
+        models: { [model]: { limit: { context, output: SEALED_OUTPUT_TOKENS } } },
+      },
+    },
+  };
+}

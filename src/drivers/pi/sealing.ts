@@ -1,5 +1,5 @@
-import { SEALED_OUTPUT_TOKENS } from "../common.ts";
-import type { Sealing } from "../driver.ts";
+import { CODING_CONTEXT_TOKENS, SEALED_OUTPUT_TOKENS } from "../common.ts";
+import type { Connection, Sealing } from "../driver.ts";
 
 const FLAGS = ["tools", "extensions", "mcp", "skills", "prompt-templates", "themes", "context-files", "approve"].map(
   (what) => `--no-${what}`,
@@ -10,24 +10,27 @@ export const sealing: Sealing = {
   apis: ["openai", "anthropic"],
   // It reads `@path` only from its arguments.
   readsNoFiles: true,
-  launch({ instructions, provider: { api, baseUrl, key }, model, home }) {
-    const models = [{ id: model, contextWindow: 1_000_000, maxTokens: SEALED_OUTPUT_TOKENS }];
-    const folder = `${home}/.pi/agent`;
+  launch(setup) {
+    const { env, files } = connect(setup, 1_000_000, { compaction: { enabled: false } });
     return {
       args: ["--mode", "rpc", "--offline", "--no-session", ...FLAGS],
-      env: { PROVIDER_KEY: key },
-      files: {
-        [`${folder}/SYSTEM.md`]: instructions,
-        [`${folder}/models.json`]: JSON.stringify({
-          providers: { sealed: { api: APIS[api], baseUrl, apiKey: "$PROVIDER_KEY", models } },
-        }),
-        [`${folder}/settings.json`]: JSON.stringify({
-          defaultProvider: "sealed",
-          defaultModel: model,
-          compaction: { enabled: false },
-        }),
-      },
+      env,
+      files: { ...files, [`${setup.home}/.pi/agent/SYSTEM.md`]: setup.instructions },
       flags: FLAGS,
     };
   },
+  connect: (setup) => connect(setup, CODING_CONTEXT_TOKENS, {}),
 };
+
+function connect(setup: Connection, contextWindow: number, more: object): ReturnType<Sealing["connect"]> {
+  const { provider, model, home } = setup;
+  const models = [{ id: model, contextWindow, maxTokens: SEALED_OUTPUT_TOKENS }];
+  const sealed = { api: APIS[provider.api], baseUrl: provider.baseUrl, apiKey: "$PROVIDER_KEY", models };
+  return {
+    env: { PROVIDER_KEY: provider.key },
+    files: {
+      [`${home}/.pi/agent/models.json`]: JSON.stringify({ providers: { sealed } }),
+      [`${home}/.pi/agent/settings.json`]: JSON.stringify({ defaultProvider: "sealed", defaultModel: model, ...more }),
+    },
+  };
+}

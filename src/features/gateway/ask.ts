@@ -1,5 +1,4 @@
 import { fetchAccount, requireLogin } from "../../client/access.ts";
-import { GatewayFailure } from "../../client/http.ts";
 import { submitAsk } from "../../client/runs.ts";
 import type { Project } from "../../config/project.ts";
 import { Failure, type Problem, problemOf } from "../../core/failure.ts";
@@ -7,6 +6,7 @@ import type { RunHandle } from "../../core/handle.ts";
 import { checkPrompt } from "../../core/prompt.ts";
 import { REQUEST_FIELDS, type RunRequest } from "../../core/request.ts";
 import { secretsOf } from "../../core/secrets.ts";
+import { NO_CONTEXT } from "../../run/coding/resolve.ts";
 import { deadlineOf, LATE } from "../../run/deadline.ts";
 import { firstRecord, type Outline } from "../../run/record.ts";
 import { type Refusal, refuse } from "../../run/refusal.ts";
@@ -18,6 +18,8 @@ import type { Destination } from "./route.ts";
 
 /** All that a request to a gateway's agent can say. Its operator has chosen the rest. */
 const HONOURED = ["prompt", "agent", "session", "conversation", "cwd", "timeoutMs", "deadline", "attended", "env"];
+
+const NO_FILES = "A question goes without your files. `errand run` would send them.";
 
 /** Starts a run on a gateway. The gateway is its keeper, and this machine holds a record of it. */
 export async function askGateway(
@@ -37,7 +39,11 @@ export async function askGateway(
     session,
     agent: { id: agent.slug },
     deadline: deadlineOf(request),
-    warnings: [...(request.warnings ?? []), ...(request.context ? ["Context is not sent to a gateway."] : [])],
+    warnings: [
+      ...(request.warnings ?? []),
+      ...(request.context ? [NO_CONTEXT] : []),
+      ...(agent.codes && !earlier ? [NO_FILES] : []),
+    ],
     env: process.env,
     keys: { GATEWAY_TOKEN: access.token },
   };
@@ -65,7 +71,7 @@ export async function askGateway(
     };
     record = recordOf(await submitAsk(requireLogin(access), outline.id, ask, outline.deadline));
   } catch (error) {
-    const problem = error instanceof GatewayFailure ? error.problem : problemOf(error);
+    const problem = problemOf(error);
     if (problem.code === "not_found") await fetchAccount(access);
     if (problem.code === "usage" || problem.code === "not_found") throw Failure.from(problem);
     return refusal(problem);

@@ -1,4 +1,3 @@
-import { findAgent } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { RunHandle } from "../../core/handle.ts";
@@ -6,6 +5,7 @@ import { PROOF_VERDICTS } from "../../core/proof.ts";
 import type { Receipt } from "../../core/receipt.ts";
 import type { RunRequest } from "../../core/request.ts";
 import { deadlineOf } from "../../run/deadline.ts";
+import { coderFinder } from "../gateway/coders.ts";
 
 /** One task for several agents. */
 export interface RaceRequest
@@ -15,15 +15,16 @@ export interface RaceRequest
 }
 
 /** @internal A request for each of a race's agents, all with one deadline. */
-export function raceRequests({ agents, ...request }: RaceRequest, config: Config): RunRequest[] {
+export async function raceRequests({ agents, ...request }: RaceRequest, config: Config): Promise<RunRequest[]> {
   if (agents.length < 2)
     throw new Failure("usage", "A race needs two agents or more.", { remedy: "Give -a once for each." });
+  const find = await coderFinder(agents, config);
   const { maxTokens } = request;
   const deadline = new Date(deadlineOf(request));
   const share = maxTokens === undefined ? undefined : Math.max(1, Math.floor(maxTokens / agents.length));
   return agents.map((name) => ({
     ...request,
-    agent: findAgent(name, config).id,
+    agent: find(name).id,
     worktree: true,
     deadline,
     maxTokens: share,

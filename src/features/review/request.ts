@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Agent, findAgent, knownAgents, locate } from "../../config/agents.ts";
+import { type Agent, knownAgents, locate, namedAgent } from "../../config/agents.ts";
 import type { Config } from "../../config/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Proof } from "../../core/proof.ts";
@@ -113,7 +113,9 @@ function reviewerOf(
 ): Omit<FullRequest, "prompt"> {
   const { agent, warnings } = named === undefined ? pickReviewer(author, config) : { agent: named, warnings: [] };
   const driver = knownAgents(config).find(({ id }) => id === agent)?.driver;
-  return { agent, warnings, posture: "readonly", schema: reviewSchema(driver && DRIVERS[driver].needsClosedSchema) };
+  // A gateway does not say what its agents are.
+  const needsClosed = driver ? DRIVERS[driver].needsClosedSchema : agent !== undefined && !namedAgent(agent, config);
+  return { agent, warnings, posture: "readonly", schema: reviewSchema(needsClosed) };
 }
 
 /** The agents that review unless one is named, in order of preference. */
@@ -125,7 +127,8 @@ export function possibleReviewers(config: Config): Agent[] {
 }
 
 function installedAgents(config: Config): Agent[] {
-  const preferred = config.agent === undefined ? [] : [findAgent(config.agent, config)];
+  // It may be a gateway's.
+  const preferred = [namedAgent(config.agent ?? "", config) ?? []].flat();
   return [...preferred, ...knownAgents(config)].filter((agent) => locate(agent, process.env));
 }
 

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../core/duration.ts";
 import type { RunEvent } from "../../core/event.ts";
-import { oneLine, printable } from "../../core/printable.ts";
+import { listed, oneLine, printable } from "../../core/printable.ts";
 import { RUN_NAMES } from "../../core/proof.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
@@ -59,6 +59,10 @@ export class LiveView {
       this.note(`← told: ${event.text}`, "yellow");
     } else if (event.type === "retry") {
       this.note(`↻ retrying: ${event.message}`, "yellow");
+    } else if (event.type === "sent") {
+      this.#activity = "waiting for a worker";
+      const untracked = event.untracked.length > 0 ? `, with the untracked ${listed(event.untracked)}` : "";
+      this.note(`↑ sent ${event.bytes.toLocaleString("en")} bytes to the gateway${untracked}`);
     } else if (event.type === "started") {
       this.#activity = "thinking";
     }

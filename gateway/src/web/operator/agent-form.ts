@@ -1,15 +1,19 @@
 import { html } from "hono/html";
 import { wrongUsage } from "../../core/refusal.ts";
 import type { Driver } from "../../database/schema.ts";
-import { type Agent, APIS, DEFAULTS } from "../../store/agents.ts";
+import { type Agent, APIS, CODING_DEFAULTS, DEFAULTS, LONGEST_TIMEOUT } from "../../store/agents.ts";
 import { alert, card } from "../components.ts";
 import type { PageContext, Values } from "../context.ts";
 import { controlsOf, postForm } from "../controls.ts";
 import { type Form, numberIn } from "../form.ts";
 import { type Page, page } from "../layout.ts";
 
-const WHOLE = { type: "number", min: 1, required: true };
+const LIMIT = { type: "number", min: 1 };
 const PRICE = { type: "number", min: 0, step: "any" };
+
+const LIMITS = ["maxTokens", "timeoutSeconds"] as const;
+
+const usual = (limit: (typeof LIMITS)[number]): string => `${DEFAULTS[limit]}; coding, ${CODING_DEFAULTS[limit]}`;
 
 export const NEW_AGENT: Form = { values: valuesOfAgent({ ...DEFAULTS, everyone: true }, []) };
 
@@ -56,10 +60,20 @@ export function agentForm(context: PageContext, form: Form, agent?: Agent): Page
           ${input("key", "API key", { type: "password", autocomplete: "new-password", required: !agent }, keyHint)}
         </div>`,
       )}
+      ${card(
+        "Coding",
+        html`<div class="row">
+          ${select("codes", "What it does", [
+            ["false", "Only answers questions"],
+            ["true", "Also codes, on the workers"],
+          ])}
+          ${area("hosts", "Allowed hosts", 2, "All that its coding runs may reach, such as registry.npmjs.org. One a line.")}
+        </div>`,
+      )}
       ${card("Limits and access", [
         html`<div class="row">
-          ${input("maxTokens", "Max tokens", WHOLE, "For one run; reserved first.")}
-          ${input("timeoutSeconds", "Timeout", { ...WHOLE, max: 3600 }, "Seconds for one run.")}
+          ${input("maxTokens", "Max tokens", { ...LIMIT, placeholder: usual("maxTokens") }, "For one run; reserved first.")}
+          ${input("timeoutSeconds", "Timeout", { ...LIMIT, max: LONGEST_TIMEOUT, placeholder: usual("timeoutSeconds") }, "Seconds for one run.")}
           ${input("inputPrice", "Input price", PRICE, "$ for a million tokens.")}
           ${input("outputPrice", "Output price", PRICE, "A budget in $ needs both.")}
         </div>
@@ -90,6 +104,11 @@ export function valuesOfAgent({ everyone, createdAt: _, ...agent }: Partial<Agen
     ...Object.fromEntries(Object.entries(agent).map(([name, value]) => [name, String(value ?? "")])),
     // So that changing only the driver does not keep an API that the new one cannot speak.
     api: agent.driver && agent.api !== APIS[agent.driver][0] ? agent.api : "",
+    // Left empty, a usual limit follows what the agent does.
+    ...Object.fromEntries(
+      LIMITS.flatMap((limit) => (!agent.codes && agent[limit] === DEFAULTS[limit] ? [[limit, ""]] : [])),
+    ),
+    hosts: agent.hosts?.join("\n") ?? "",
     access: everyone ? "everyone" : "listed",
     users: users.join("\n"),
   };
@@ -98,7 +117,9 @@ export function valuesOfAgent({ everyone, createdAt: _, ...agent }: Partial<Agen
 /** What the store takes, from what the form sent. */
 export function agentIn(values: Values): Record<string, unknown> {
   const { name, description, instructions, driver, model } = values;
-  const listed = values.users?.split(/[\s,]+/).filter(Boolean) ?? [];
+  const listIn = (text = ""): string[] => text.split(/[\s,]+/).filter(Boolean);
+  const [listed, codes] = [listIn(values.users), values.codes === "true"];
+  const usualLimits = codes ? CODING_DEFAULTS : DEFAULTS;
   if (values.access === "everyone" && listed.length > 0)
     throw wrongUsage("Users are listed, but everyone may ask.", "Choose only the listed users, or empty the list.");
   return {
@@ -111,8 +132,10 @@ export function agentIn(values: Values): Record<string, unknown> {
     baseUrl: values.baseUrl?.trim() || null,
     key: values.key || undefined,
     users: values.access === "everyone" ? "everyone" : listed,
-    maxTokens: numberIn(values.maxTokens),
-    timeoutSeconds: numberIn(values.timeoutSeconds),
+    codes,
+    hosts: listIn(values.hosts),
+    maxTokens: numberIn(values.maxTokens) ?? usualLimits.maxTokens,
+    timeoutSeconds: numberIn(values.timeoutSeconds) ?? usualLimits.timeoutSeconds,
     inputPrice: numberIn(values.inputPrice) ?? null,
     outputPrice: numberIn(values.outputPrice) ?? null,
   };

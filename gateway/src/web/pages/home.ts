@@ -11,14 +11,14 @@ export async function homePage({ db, settings }: PageServices, context: PageCont
   const { id, role } = context.var.user;
   const shortfalls = (await checkedBudgets(db, id)).flatMap((budget) => budget.shortfalls);
   const cards = (await listAgents(db, id)).map(
-    ({ name, slug, description, model }) => html`<article class="card agent">
+    ({ name, slug, description, model, codes }) => html`<article class="card agent">
       <div><h2>${name}</h2>${badge(model)}</div>
       <p>${description}</p>
       ${shortfallNotices(
         context,
         shortfalls.filter(({ agent }) => agent.slug === slug),
       )}
-      <pre>errand ask ${shellWord(`gateway:${slug}`)} "…"</pre>
+      <pre>errand ${codes ? "run -a" : "ask"} ${shellWord(`gateway:${slug}`)} "…"</pre>
     </article>`,
   );
   const remedy = role === "operator" ? html`<a href="/operator/agents/new">Add one</a>.` : "The operator adds them.";

@@ -1,0 +1,56 @@
+import type { CodingJob, CodingResult } from "errand";
+import { Refusal } from "../core/refusal.ts";
+import type { Database } from "../database/schema.ts";
+import type { Agent } from "./agents.ts";
+import { contentsOf } from "./uploads.ts";
+
+/** What a coding run has besides its message. */
+export interface Coding {
+  uploadId: string;
+  /** The rest of it is for the worker's errand. */
+  request: { posture: "confined" | "readonly" };
+  largestChange: number;
+}
+
+/** The same, as a worker takes it. */
+export type CodingInputs = Omit<Coding, "uploadId"> & Pick<CodingJob, "bundles">;
+
+/** Refuses unless one of `agents` codes. */
+export function requireCoder(agents: Agent[]): void {
+  if (agents.some(({ codes }) => codes)) return;
+  throw new Refusal(403, {
+    code: "unsupported",
+    message: "The agent only answers questions.",
+    remedy: "Choose another, or ask the operator to let it code.",
+  });
+}
+
+export async function addCoding(db: Database, runId: string, coding: Coding): Promise<void> {
+  await db
+    .insertInto("coding")
+    .values({ ...coding, runId, request: JSON.stringify(coding.request) })
+    .execute();
+}
+
+export async function codingOf(db: Database, runId: string): Promise<CodingInputs> {
+  const { uploadId, ...coding } = await db
+    .selectFrom("coding")
+    .select(["uploadId", "request", "largestChange"])
+    .where("runId", "=", runId)
+    .executeTakeFirstOrThrow();
+  return { ...coding, bundles: contentsOf(db, uploadId) };
+}
+
+export async function storeResult(db: Database, runId: string, result: CodingResult): Promise<void> {
+  await db
+    .updateTable("coding")
+    .set({ result: Buffer.from(JSON.stringify(result)) })
+    .where("runId", "=", runId)
+    .execute();
+}
+
+/** As JSON: `null` if no worker finished the run. Undefined once it has expired, and for an ask. */
+export async function storedResult(db: Database, runId: string): Promise<string | undefined> {
+  const row = await db.selectFrom("coding").select("result").where("runId", "=", runId).executeTakeFirst();
+  return row && (row.result ? new TextDecoder().decode(row.result) : "null");
+}
