@@ -3,7 +3,7 @@ import { describe, expect } from "vitest";
 import { echo, installAgy } from "../lab/agy.ts";
 import { kill } from "../lab/lab.ts";
 import { keepersOf } from "./leftovers.ts";
-import { fault } from "./trial.ts";
+import { anySurface, fault, usually } from "./trial.ts";
 
 const task = { prompt: "task" };
 
@@ -45,7 +45,7 @@ describe("the deadline ends an agent that", () => {
         expectReceipt(told, { outcome: "timed_out", answer: data.says ?? "", error: { code: "deadline" } });
         expect(sleepers(lab)).toEqual([]);
       },
-      { data },
+      { data, surfaces: anySurface() },
     );
   }
 });
@@ -70,7 +70,7 @@ describe("a success ends", () => {
         expectReceipt(told, { outcome: "completed", answer: "done" });
         expect(sleepers(lab)).toEqual([]);
       },
-      { data, keepWarm: "1h" },
+      { data, keepWarm: "1h", surfaces: anySurface() },
     );
   }
 });
@@ -81,9 +81,14 @@ describe("a run fails if its agent", () => {
     ["exits 0 in mid-answer", ({ say }) => say("Half") || process.exit(0), "Half", "cut_off"],
     ["crashes in mid-answer", ({ say }) => say("Half") || process.kill(process.pid, "SIGKILL"), "Half", "crashed"],
   ]) {
-    fault(name, play, async ({ open, expectReceipt }) => {
-      expectReceipt(await (await open()).run(task), { outcome: "failed", answer, error: { code } });
-    });
+    fault(
+      name,
+      play,
+      async ({ open, expectReceipt }) => {
+        expectReceipt(await (await open()).run(task), { outcome: "failed", answer, error: { code } });
+      },
+      { surfaces: anySurface() },
+    );
   }
 });
 
@@ -103,10 +108,10 @@ fault(
 );
 
 fault(
-  "an answer of 200 MB is kept whole, and its caller gets the ends",
+  "an answer of 100 MB is kept whole, and its caller gets the ends",
   ({ stdout }) => {
     stdout('{"event":"result","result":{"status":"SUCCESS","response":"');
-    for (let sent = 0; sent < 200; sent++) stdout(`${"x".repeat(2 ** 20 - 5)}語é`);
+    for (let sent = 0; sent < 100; sent++) stdout(`${"x".repeat(2 ** 20 - 5)}語é`);
     stdout('the end"}}\n');
   },
   async ({ open, surface }) => {
@@ -114,12 +119,15 @@ fault(
     const told = await via.run(task);
 
     expect([told.outcome, told.answer.slice(-7), told.answer.length < 2 ** 20]).toEqual(["completed", "the end", true]);
-    expect(statSync(told.answerFile ?? told.answer_file).size).toBe(200 * 2 ** 20 + 7);
+    expect(statSync(told.answerFile ?? told.answer_file).size).toBe(100 * 2 ** 20 + 7);
     // A command has exited by now. The keeper's tests watch it, and the keeper, while they work.
     if (surface === "cli" || process.platform !== "linux") return;
+    // As text the answer takes two bytes a character, so a caller that had held it would be far above this.
     const status = readFileSync(`/proc/${via.caller().child.pid}/status`, "utf8");
     expect(Number(/VmHWM:\s+(\d+)/.exec(status)[1])).toBeLessThan(150_000);
   },
+  // The keeper's tests give the command line such an answer, of 200 MB.
+  { surfaces: usually("mcp", "library") },
 );
 
 fault(

@@ -5,7 +5,7 @@ import { echo, obey } from "../lab/agy.ts";
 import { kill } from "../lab/lab.ts";
 import { agyLab } from "../lab/testing.ts";
 import { keepersOf, leftovers } from "./leftovers.ts";
-import { fault, gated, soon } from "./trial.ts";
+import { anySurface, fault, gated, soon } from "./trial.ts";
 
 const task = { prompt: "task" };
 const FULL = /disk is full/;
@@ -105,6 +105,7 @@ fault(
     await via.close();
     await soon(() => expect(leftovers(lab, seen)).toEqual([]));
   },
+  { surfaces: anySurface() },
 );
 
 fault("a read-only home starts nothing, says why, and still gives old receipts", echo, async ({ lab, open }) => {
@@ -122,25 +123,30 @@ fault("a read-only home starts nothing, says why, and still gives old receipts",
   expect(lab.turns()).toHaveLength(1);
 });
 
-fault("a torn last line in each log hides no run, before it or after", gated, async (trial) => {
-  const { lab, open, stored, begun, release, expectReceipt } = trial;
-  const via = await open();
-  const run = await via.start({ prompt: "one", session: "work" });
-  await begun();
-  for (const signal of ["SIGSTOP", "SIGKILL"])
-    for (const { pid } of keepersOf(lab, { watchdogs: true })) kill(pid, signal);
-  appendFileSync(stored(run, "events.jsonl"), '{"type":"tool","id":"1","sta');
-  lab.sh('cd "$ERRAND_HOME"; for log in history scopes/*/history sessions/*/runs; do printf 0a1b >> "$log"; done');
+fault(
+  "a torn last line in each log hides no run, before it or after",
+  gated,
+  async (trial) => {
+    const { lab, open, stored, begun, release, expectReceipt } = trial;
+    const via = await open();
+    const run = await via.start({ prompt: "one", session: "work" });
+    await begun();
+    for (const signal of ["SIGSTOP", "SIGKILL"])
+      for (const { pid } of keepersOf(lab, { watchdogs: true })) kill(pid, signal);
+    appendFileSync(stored(run, "events.jsonl"), '{"type":"tool","id":"1","sta');
+    lab.sh('cd "$ERRAND_HOME"; for log in history scopes/*/history sessions/*/runs; do printf 0a1b >> "$log"; done');
 
-  expectReceipt(await via.wait(run), { outcome: "lost", answer: "begun one. ", changes: [{ path: "begun.txt" }] });
-  release();
-  const next = await via.run({ prompt: "two", session: "work" });
-  expectReceipt(next, { outcome: "completed" });
-  for (const flags of [[], ["--here"]])
-    expect((await lab.json(["runs", ...flags])).map((each) => each.run)).toEqual([next.run, run]);
-  expect((await lab.errand(["session", "rm", "work"])).code).toBe(0);
-  expect([run, next.run].filter((id) => lab.exists(stored(id)))).toEqual([]);
-});
+    expectReceipt(await via.wait(run), { outcome: "lost", answer: "begun one. ", changes: [{ path: "begun.txt" }] });
+    release();
+    const next = await via.run({ prompt: "two", session: "work" });
+    expectReceipt(next, { outcome: "completed" });
+    for (const flags of [[], ["--here"]])
+      expect((await lab.json(["runs", ...flags])).map((each) => each.run)).toEqual([next.run, run]);
+    expect((await lab.errand(["session", "rm", "work"])).code).toBe(0);
+    expect([run, next.run].filter((id) => lab.exists(stored(id)))).toEqual([]);
+  },
+  { surfaces: anySurface() },
+);
 
 fault("a workspace that is deleted during a run is reported as that", gated, async (trial) => {
   const { lab, open, begun, release, expectReceipt } = trial;
@@ -159,12 +165,17 @@ fault("a workspace that is deleted during a run is reported as that", gated, asy
   expect((await via.run(task)).error).toMatchObject({ code: "usage", message: expect.stringContaining("exist") });
 });
 
-fault("an ERRAND_HOME too long for a socket's path still keeps a session warm", echo, async ({ lab, open }) => {
-  const env = { ERRAND_HOME: join(lab.dir, "long".repeat(40)), ERRAND_AGENT: "agy" };
-  const via = await open({ env });
-  await via.run({ prompt: "one", session: "work" });
+fault(
+  "an ERRAND_HOME too long for a socket's path still keeps a session warm",
+  echo,
+  async ({ lab, open }) => {
+    const env = { ERRAND_HOME: join(lab.dir, "long".repeat(40)), ERRAND_AGENT: "agy" };
+    const via = await open({ env });
+    await via.run({ prompt: "one", session: "work" });
 
-  expect(await via.run({ prompt: "two", session: "work" })).toMatchObject({ outcome: "completed" });
-  expect(new Set(lab.turns().map(({ pid }) => pid)).size).toBe(1);
-  for (const { pid } of keepersOf(lab)) kill(pid, "SIGTERM");
-});
+    expect(await via.run({ prompt: "two", session: "work" })).toMatchObject({ outcome: "completed" });
+    expect(new Set(lab.turns().map(({ pid }) => pid)).size).toBe(1);
+    for (const { pid } of keepersOf(lab)) kill(pid, "SIGTERM");
+  },
+  { surfaces: anySurface() },
+);

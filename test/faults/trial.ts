@@ -20,11 +20,20 @@ export async function gated({ init, say, fs, until, end, prompt }) {
   end();
 }
 
+const NAMES = Object.keys(SURFACES);
+let turn = 0;
+
+/** The surfaces that a fault is tried on, unless ALL_SURFACES asks for every one. */
+export const usually = (...names) => (process.env.ALL_SURFACES ? NAMES : names);
+
+/** For a fault that meets the same code behind every surface. The surfaces take turns. */
+export const anySurface = () => usually(NAMES[turn++ % NAMES.length]);
+
 /**
  * Puts each surface through one fault, with `play` as the agent. After `body`, the surfaces that it opened are closed,
  * and nothing may be left.
  */
-export function fault(name, play, body, { data, keepWarm = 0, surfaces = Object.keys(SURFACES) } = {}) {
+export function fault(name, play, body, { data, keepWarm = 0, surfaces = NAMES } = {}) {
   test.concurrent.for(surfaces)(`${name}: %s`, { timeout: 600_000 }, async (surface, context) => {
     const lab = await openLab(inject("root"), { agents: [] });
     context.onTestFinished(() => lab.close());
