@@ -1,11 +1,11 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { test } from "vitest";
-import { CHECKOUT } from "../lab/checkout.ts";
+import { inject, test } from "vitest";
 
 function shortSoak(context, env = {}) {
   context.skip(process.platform !== "linux", "needs /proc");
-  const args = [join(CHECKOUT, "scripts/soak.ts"), "24"];
+  // From the copy that the labs use, or the script may make and build another.
+  const args = [join(inject("root"), "scripts/soak.ts"), "24"];
   return new Promise((resolve) => {
     const child = execFile(process.execPath, args, { env: { ...process.env, ...env } }, (_, stdout, stderr) =>
       resolve({ code: child.exitCode, output: stdout + stderr }),

@@ -21,7 +21,18 @@ export function prepareCheckout() {
   if (!canRead) {
     chmodSync(root, 0o755);
     const copy = (flags, names) => spawnSync("cp", [flags, ...names, root], { cwd: CHECKOUT }).status === 0;
-    copy("-a", ["package.json", "receipt.schema.json", "bin", "lib", "types", "skills", "gateway", "src", "test"]);
+    copy("-a", [
+      "package.json",
+      "receipt.schema.json",
+      "bin",
+      "lib",
+      "types",
+      "skills",
+      "gateway",
+      "src",
+      "scripts",
+      "test",
+    ]);
     // Hard links fail across file systems.
     if (!copy("-al", ["node_modules"])) copy("-a", ["node_modules"]);
   }
