@@ -19,14 +19,14 @@ export function contract(
   agent,
   { model, sentModel = model, confinesCommands = false, reportsCost = true, quickRetries = {} },
 ) {
-  async function open() {
-    const lab = await newLab({ agents: [agent] });
+  async function open(options) {
+    const lab = await newLab({ agents: [agent], ...options });
     lab.configure({ agent });
     return Object.assign(lab, { outside: join(lab.dir, "outside.txt"), lastRequest: () => lab.model.requests.at(-1) });
   }
 
   test("answers, with a receipt, and leaves no process behind", async () => {
-    const lab = await open();
+    const lab = await open({ shortcuts: false });
     const receipt = await lab.run(["[[say the answer]]"]);
 
     expect(receipt).toMatchObject({

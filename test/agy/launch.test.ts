@@ -95,7 +95,7 @@ test("below 1.1.15 it says to update", async () => {
 });
 
 test("help is probed once, and again when the program changes, which also restarts a warm agent", async () => {
-  const lab = await agyLab();
+  const lab = await agyLab(echo, { shortcuts: false });
   const probes = () => lab.calls().filter(({ args }) => args[0] === "--help").length;
   const first = await lab.run(["-s", "work", "one"]);
   await lab.run(["-s", "work", "two"]);

@@ -26,7 +26,7 @@ test.for([
   ["a budget of nothing", ["--max-tokens", "0", "hi"], /above 0/],
   ["a model that would be a flag", ["--model=--dangerously-skip-permissions", "hi"], /leading dash/],
 ])("%s is a usage error, and nothing starts", async ([, args, complaint, input]) => {
-  const lab = await agyLab();
+  const lab = await agyLab(undefined, { shortcuts: false });
   lab.write("../wide", Buffer.from("\ufeffhello", "utf16le"));
   lab.write("../schema", { type: "thing" });
   const { code, stdout, stderr } = await lab.errand(["run", "--json", ...args], { input });
@@ -47,7 +47,7 @@ test.for([
   ['{"agents": {"x": {}}}', /"agents.x" needs either/],
   ["[]", /must be an object/],
 ])("the broken config %s is named, with its fault", async ([config, complaint]) => {
-  const lab = await agyLab();
+  const lab = await agyLab(undefined, { shortcuts: false });
   const file = lab.configure(config);
   const { error, code } = await lab.run(["hi"]);
 

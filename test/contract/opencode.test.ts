@@ -23,7 +23,7 @@ test("a repository's config can neither widen the posture nor start a server, an
 });
 
 test("in a fresh home whose registry never answers it still runs, and its commands and servers keep the user's npm settings", async () => {
-  const lab = await open();
+  const lab = await open({ shortcuts: false });
   const silent = createServer((socket) => socket.on("error", () => {}).unref());
   await once(silent.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void silent.close());

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { keepersOf } from "../faults/leftovers.ts";
-import { kill } from "../lab/lab.ts";
+import { kill, readProc } from "../lab/lab.ts";
 import { agyLab, eventually, expectNothingLeft, until } from "../lab/testing.ts";
 
 /** Says that it has begun, then works until the test writes `../go`. */
@@ -347,7 +347,7 @@ describe("200 MB of output leaves each of errand's processes under 150 MB", () =
       for (const { pid } of lab
         .processes()
         .filter((each) => /^\S*node .*(errand run|keeper\.cjs)/.test(each.command))) {
-        const status = lab.sh(`cat /proc/${pid}/status || true`);
+        const status = readProc(pid, "status");
         const [parent, peak] = [/PPid:\s+(\d+)/, /VmHWM:\s+(\d+)/].map((field) => field.exec(status)?.[1]);
         // Between its fork and its exec, a child has the command line of its parent.
         if (peak && !peaks.has(Number(parent))) peaks.set(pid, Number(peak) / 1000);

@@ -1,6 +1,8 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
+export const AGY_VERSION = "1.5.10";
+
 const FLAGS = {
   "--add-dir": "a folder",
   "--conversation": "an id",
@@ -58,7 +60,7 @@ export function installAgy(lab, play = echo, { path = join(lab.bin, "agy"), ...o
   // In agy's own state folder, which a sandbox leaves writable.
   const callsFile = join(lab.write(join(lab.home, ".gemini/.keep"), ""), "../calls.jsonl");
   const setup = {
-    version: "1.5.10",
+    version: AGY_VERSION,
     help: helpWith(),
     models: { stdout: `${MODELS.join("\n")}\n` },
     callsFile,

@@ -1,6 +1,6 @@
 // Does one transfer straight from the source, and kills itself before its Nth write to the user's tree or a record.
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
+import { enableCompileCache, flushCompileCache, syncBuiltinESMExports } from "node:module";
 
 const order = JSON.parse(process.argv[2]);
 let left = Number(process.argv[3]);
@@ -13,5 +13,8 @@ for (const name of ["renameSync", "linkSync", "unlinkSync", "rmdirSync", "copyFi
   };
 }
 syncBuiltinESMExports();
+// Stripping the source's types would be most of each step's work. A killed process saves no cache, hence the flush.
+enableCompileCache();
 const { transfer } = await import("../../src/workspace/apply/transfer.ts");
+flushCompileCache();
 await transfer(order);

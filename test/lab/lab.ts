@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   existsSync,
+  lchownSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -37,7 +38,6 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port
   if (!defaultFolders) env.ERRAND_HOME = join(dir, "state");
   put(join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
 
-  const own = (path) => USER.uid && execFileSync("chown", ["-hR", `${USER.uid}:${USER.gid}`, path]);
   const place = (options) => ({ cwd: options.cwd ?? workspace, env: { ...env, ...options.env }, ...USER });
   own(dir);
 
@@ -96,12 +96,22 @@ export async function openLab(root, { agents = REAL_AGENTS, git = true, at, port
     async close() {
       for (const signal of ["SIGSTOP", "SIGKILL"]) for (const { pid } of lab.processes()) kill(pid, signal);
       await model.close();
-      execFileSync("chmod", ["-R", "u+rwX", dir]);
+      // Root removes what a test has locked.
+      if (!USER.uid) execFileSync("chmod", ["-R", "u+rwX", dir]);
       rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
     },
   };
   if (git) lab.sh("git init -q && echo hello > README.md && git add . && git commit -qm first");
   return lab;
+}
+
+/** Gives a file or a tree to the lab's user. Not `chown -hR`: a fork of a test's process costs more than the work. */
+function own(path) {
+  if (!USER.uid) return;
+  lchownSync(path, USER.uid, USER.gid);
+  if (!lstatSync(path).isDirectory()) return;
+  // As bytes, since a name need not be UTF-8.
+  for (const name of readdirSync(path, "buffer")) own(Buffer.concat([Buffer.from(path), Buffer.from("/"), name]));
 }
 
 export function kill(pid, signal) {
@@ -112,19 +122,20 @@ export function kill(pid, signal) {
   }
 }
 
+export function readProc(pid, file) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    // It has ended, or is another user's.
+    return "";
+  }
+}
+
 /** Not `ps`, which a minimal Linux lacks. */
 function fromProc(variable) {
-  const read = (pid, file) => {
-    try {
-      return readFileSync(`/proc/${pid}/${file}`, "utf8");
-    } catch {
-      // It has ended, or is another user's.
-      return "";
-    }
-  };
   return readdirSync("/proc")
-    .filter((pid) => /^\d+$/.test(pid) && read(pid, "environ").includes(variable))
-    .map((pid) => ({ pid: Number(pid), command: read(pid, "cmdline").replaceAll("\0", " ").trim() }));
+    .filter((pid) => /^\d+$/.test(pid) && readProc(pid, "environ").includes(variable))
+    .map((pid) => ({ pid: Number(pid), command: readProc(pid, "cmdline").replaceAll("\0", " ").trim() }));
 }
 
 function fromPs(variable) {

@@ -2,15 +2,17 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
-import { installAgy } from "./agy.ts";
+import { AGY_VERSION, helpWith, installAgy } from "./agy.ts";
 import { CHECKOUT } from "./checkout.ts";
 import { gatewayIn, hasGateway, POSTGRES, startPostgres } from "./gateway.ts";
 import { openLab } from "./lab.ts";
+import { skipProbe, takeShortcuts } from "./shortcuts.ts";
 
-/** A lab that is taken down when the test ends. */
-export async function newLab(options) {
+/** A lab that is taken down when the test ends. Without `shortcuts`, it does all the work of a user's first run. */
+export async function newLab({ shortcuts = true, ...options } = {}) {
   const lab = await openLab(inject("root"), options);
   onTestFinished(() => lab.close());
+  if (shortcuts) takeShortcuts(lab);
   return lab;
 }
 
@@ -21,11 +23,14 @@ export function withoutSandbox(lab) {
 }
 
 /** A lab whose only agent is the stand-in for agy. It has the OS sandbox only if asked to. */
-export async function agyLab(play, { git, sandbox = false, agents = [], ...options } = {}) {
-  const lab = await newLab({ agents, git });
+export async function agyLab(play, { git, sandbox = false, agents = [], shortcuts = true, ...options } = {}) {
+  const lab = await newLab({ agents, git, shortcuts });
   if (!sandbox) withoutSandbox(lab);
   lab.configure({ agent: "agy" });
-  return Object.assign(lab, installAgy(lab, play, options));
+  Object.assign(lab, installAgy(lab, play, options));
+  const isUsual = !["version", "help", "path"].some((name) => name in options);
+  if (shortcuts && isUsual) skipProbe(lab, "agy", { version: AGY_VERSION, help: helpWith().stderr });
+  return lab;
 }
 
 /** A look that starts a program needs a longer `interval`, or it takes the processor from what it is waiting for. */

@@ -154,7 +154,7 @@ test("analysis is read-only, and takes a path however it was pasted", async () =
 });
 
 test("a missing, unsupported or oversized file is refused by name before any call", async () => {
-  const lab = await studio();
+  const lab = await agyLab(paint, { data, shortcuts: false });
   lab.write("notes.png", "only text");
   lab.write("empty.png", "");
   lab.write("sound.wav", wav(tone(1)));
