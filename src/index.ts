@@ -18,7 +18,7 @@ export { type Told, tell } from "./api/tell.ts";
 export { type UsageOptions, type UsageReport, usage } from "./api/usage.ts";
 export type { ProjectFile } from "./config/project-file.ts";
 export type { BatchHandle, BatchReceipt, BatchRequest, TaskReceipt, TaskRequest, TaskState } from "./core/batch.ts";
-export type { CodingResult } from "./core/coding.ts";
+export type { CodingRequest, CodingResult } from "./core/coding.ts";
 export type { Action, Approval, Delivery, RunEvent, Usage } from "./core/event.ts";
 export { Failure, type FailureCode, type Problem } from "./core/failure.ts";
 export type { RunHandle } from "./core/handle.ts";

@@ -18,7 +18,7 @@ export { type Told, tell } from "./api/tell.js";
 export { type UsageOptions, type UsageReport, usage } from "./api/usage.js";
 export type { ProjectFile } from "./config/project-file.js";
 export type { BatchHandle, BatchReceipt, BatchRequest, TaskReceipt, TaskRequest, TaskState } from "./core/batch.js";
-export type { CodingResult } from "./core/coding.js";
+export type { CodingRequest, CodingResult } from "./core/coding.js";
 export type { Action, Approval, Delivery, RunEvent, Usage } from "./core/event.js";
 export { Failure, type FailureCode, type Problem } from "./core/failure.js";
 export type { RunHandle } from "./core/handle.js";

@@ -6,7 +6,7 @@ import Ajv from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import schema from "../../receipt.schema.json" with { type: "json" };
 import { installAgy, obey } from "../lab/agy.ts";
-import { api, gatewayIn, hasGateway, PASSWORD, POSTGRES, PROVIDER_KEY, startPostgres } from "../lab/gateway.ts";
+import { api, gatewayIn, hasGateway, PASSWORD, POSTGRES, PROVIDER_KEY, query, startPostgres } from "../lab/gateway.ts";
 import { needsGateway, needsPostgres, newLab } from "../lab/testing.ts";
 import { FIXTURE_FOLDER, promisesOf } from "./promises.ts";
 
@@ -82,8 +82,18 @@ describe.for(RELEASES)("what release %s stored", (release) => {
         execFileSync(join(POSTGRES, "psql"), ["-q", "-v", "ON_ERROR_STOP=1", env.ERRAND_GATEWAY_DATABASE], {
           input: gunzipSync(readFileSync(fixture(release, "postgres.sql.gz"))),
         });
-      const { url } = await gatewayIn(lab, env).serve(["--concurrency", "1"]);
+      const stored = () =>
+        ["token", "ledger"]
+          .map((table) => `select * from ${table}`)
+          .concat('select id, "userId", "agentId", session, key, message, state, receipt, "createdAt" from run')
+          .map((statement) => (kind === "postgres" ? query(env, `${statement} order by 1`) : []));
+      const before = stored();
+      const gateway = gatewayIn(lab, env);
+      const { url } = await gateway.serve(["--concurrency", "1"]);
 
+      expect(stored()).toEqual(before);
+      expect(await gateway.operate(["spend"])).toMatchObject([{ agent: "legal", runs: 1, ...receipt.gateway.charged }]);
+      expect(await gateway.operate(["run", "list"])).toMatchObject([{ id: receipt.run, outcome: "completed" }]);
       expect(await api(url, token, `runs/${receipt.run}`)).toEqual(receipt);
       expect(await api(url, token, "me")).toMatchObject({
         agents: [{ slug: "legal" }],
