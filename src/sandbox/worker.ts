@@ -36,11 +36,12 @@ export interface WorkerSandbox {
   /** More folders to show. Each one's `bin` goes on PATH. */
   toolchains: readonly string[];
   hosts: string[];
-  /** The worker's own, for its PATH and its proxies. None of it is passed on. */
+  /** The worker's own, for its PATH and its proxies. Only the variables in `allowEnv` are passed on. */
   env: Env;
+  allowEnv: readonly string[];
 }
 
-export function workerSandbox({ program, folder, agent, toolchains, hosts, env }: WorkerSandbox): Wrapper {
+export function workerSandbox({ program, folder, agent, toolchains, hosts, env, allowEnv }: WorkerSandbox): Wrapper {
   const found = [...PROGRAMS.map((name) => findProgram([name], env)), agent].flatMap((path) => path ?? []);
   const programs = new Map(found.map((path) => [basename(path), realpathSync.native(path)]));
   const node = realpathSync.native(nodeProgram());
@@ -64,6 +65,7 @@ export function workerSandbox({ program, folder, agent, toolchains, hosts, env }
   return {
     argv: [...enclose({ program, shown: [...shown] }, join(folder, "home"), more), ...network.argv],
     env: {
+      ...Object.fromEntries(allowEnv.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]))),
       PATH: [...toolchains.map((path) => join(path, "bin")), BIN, "/usr/bin", "/bin"].join(delimiter),
       HOME: SEALED_HOME,
       LANG: "C.UTF-8",

@@ -58,7 +58,7 @@ export const layout = {
   results: (key = ""): string => at("results", key),
   proofLogs: (id = ""): string => at("proofs", id),
   /** The lists of files of the trees that a gateway has been sent. */
-  uploads: (scope: string, base: string): string => at("scopes", digest(scope), "uploads", digest(base)),
+  uploads: (gitFolder: string, base: string): string => at("scopes", digest(gitFolder), "uploads", digest(base)),
   journal: (root: string): string => at("scopes", digest(root), "journal"),
   /** What was dictated in a folder, and is not transcribed yet. */
   recordings: (folder: string): string => at("scopes", digest(folder), "recordings"),

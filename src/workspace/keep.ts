@@ -19,9 +19,9 @@ export async function keepDifference(git: PrivateGitDir, before: string, after: 
 }
 
 /** Keeps a tree's list of files, without their content. */
-export async function keepListing(git: PrivateGitDir, tree: string, into?: string): Promise<void> {
+export async function keepListing(git: PrivateGitDir, tree: string): Promise<void> {
   const listing = await git.run(["ls-tree", "-r", "-d", tree]);
-  await keepObjects(git, [tree, ...(listing.match(/(?<=^040000 tree )\w+/gm) ?? [])], into);
+  await keepObjects(git, [tree, ...(listing.match(/(?<=^040000 tree )\w+/gm) ?? [])]);
 }
 
 /** Keeps the content in the index that `head` lacks. In the user's repository, nothing but their own index holds that. */

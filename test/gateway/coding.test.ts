@@ -17,10 +17,10 @@ beforeAll(async () => {
   if (!hasGateway || !POSTGRES || process.platform !== "linux") return;
   lab = await openLab(inject("root"), { agents: ["claude"] });
   team = await openTeam(lab, ["--largest-upload", "400000"]);
-  chmodSync(lab.write(join(lab.dir, "tools/bin/greet"), "#!/bin/sh\necho greetings\n"), 0o755);
-  const env = { WORKER_SETTING: "planted-in-the-worker" };
+  chmodSync(lab.write(join(lab.dir, "tools/bin/greet"), "#!/bin/sh\necho $GREETING\n"), 0o755);
+  const env = { WORKER_SETTING: "planted-in-the-worker", GREETING: "greetings" };
   [worker] = await Promise.all([
-    team.worker("worker", ["--toolchain", join(lab.dir, "tools")], { env }),
+    team.worker("worker", ["--toolchain", join(lab.dir, "tools"), "--allow-env", "GREETING"], { env }),
     team.addCoder("coder", "claude", "--input-price", "3", "--output-price", "15"),
   ]);
 }, 120_000);
@@ -69,7 +69,11 @@ test("a worker sets up, codes and proves, and the change is reviewed, continued 
 
   const verdict = { verdict: "approve", summary: "Fine.", findings: [] };
   lab.model.scriptFor = () => `[[say ${JSON.stringify(verdict)}]]`;
-  expect(await json("review", first.run, "-a", "coder")).toMatchObject({ code: 0, review: verdict });
+  expect(await json("review", first.run, "-a", "coder")).toMatchObject({
+    code: 0,
+    review: verdict,
+    gateway: { uploaded: { bytes: expect.toSatisfy((bytes) => bytes < first.gateway.uploaded.bytes) } },
+  });
   lab.model.scriptFor = (message) => message;
 
   const second = await json("run", "-s", first.session, `[[shell ${DOUBLE}; git status --short]]`);

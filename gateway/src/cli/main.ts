@@ -38,7 +38,7 @@ function buildProgram(): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("errand-gateway").description(description).version(version).exitOverride();
   const serving = (): Promise<typeof import("./serve.ts")> => import("./serve.ts");
-  withLocationOptions(program.command("serve"))
+  withMachineOptions(withLocationOptions(program.command("serve")))
     .description("run the server; on the embedded database, with a worker inside")
     .option("--port <n>", "0 picks a free one", wholeNumber(0), 8787)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
@@ -56,13 +56,13 @@ function buildProgram(): Command {
     .option("--largest-ask <bytes>", "of a request's body", wholeNumber(1), 2 ** 18)
     .option("--largest-upload <bytes>", "of a coding run's files, and of its change", uploadSize, 100_000_000)
     .option("--upload-days <n>", "how long those are kept", wholeNumber(1), 7)
-    .addOption(toolchainOption())
     .action(
       async ({
         data,
         database: url,
         concurrency,
-        toolchain = [],
+        toolchain,
+        allowEnv,
         oidcIssuer: issuer,
         oidcClientId: clientId,
         ...server
@@ -83,16 +83,15 @@ function buildProgram(): Command {
         const oidc = issuer && { issuer, clientId, clientSecret };
         await (await serving()).serve(location, secret, {
           concurrency: concurrency ?? (location.database ? 0 : 4),
-          toolchains: toolchain,
+          machine: { toolchains: toolchain, allowEnv },
           server: { ...server, oidc },
           locationFlags,
         });
       },
     );
-  withLocationOptions(program.command("worker"))
+  withMachineOptions(withLocationOptions(program.command("worker")))
     .description("do runs for the servers that share a database")
     .option("--concurrency <n>", "how many asks, and how many coding runs, at once", wholeNumber(1), 4)
-    .addOption(toolchainOption())
     .action(async (options) => {
       const location = locationOf(options);
       if (!location.database)
@@ -102,7 +101,7 @@ function buildProgram(): Command {
         );
       await (await serving()).serve(location, secret, {
         concurrency: options.concurrency,
-        toolchains: options.toolchain ?? [],
+        machine: { toolchains: options.toolchain, allowEnv: options.allowEnv },
         locationFlags: "",
       });
     });
@@ -120,12 +119,22 @@ function withLocationOptions(command: Command): Command {
     .option("--database <url>", "PostgreSQL; or set ERRAND_GATEWAY_DATABASE, which keeps its password out of argv");
 }
 
-function toolchainOption(): Option {
-  const description = "a folder that coding runs may read, whose bin goes on their PATH; repeatable";
-  return new Option("--toolchain <folder>", description).argParser((path, earlier: string[] = []) => {
-    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError("It is no folder.");
-    return [...earlier, resolve(path)];
-  });
+function withMachineOptions(command: Command): Command {
+  const folder = (path: string, earlier: string[] = []): string[] => {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [...earlier, resolve(path)];
+    throw new InvalidArgumentError("It is no folder.");
+  };
+  const variable = (name: string, earlier: string[] = []): string[] => {
+    if (process.env[name] !== undefined) return [...earlier, name];
+    throw new InvalidArgumentError("It must be the name of a variable that is set.");
+  };
+  return command
+    .option("--toolchain <folder>", "one that coding runs may read, whose bin goes on their PATH; repeatable", folder)
+    .option(
+      "--allow-env <name>",
+      "a variable that coding runs get, and so every member can read; repeatable",
+      variable,
+    );
 }
 
 /** PostgreSQL sends a value as one string of hex digits, and Node's strings have a limit. */

@@ -3,6 +3,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { createAdaptorServer } from "@hono/node-server";
+import type { CodingMachine } from "errand";
 import { pino } from "pino";
 import { Refusal, wrongUsage } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
@@ -21,8 +22,7 @@ const GRACE_MS = 25_000;
 export interface ServeOptions {
   /** How many runs to do at once. Zero for a server that leaves them to workers. */
   concurrency: number;
-  /** Folders that coding runs may read. */
-  toolchains: string[];
+  machine: CodingMachine;
   /** Absent for a worker. */
   server?: Omit<Settings, "url"> & { url?: string | undefined; host: string; port: number };
   /** The options that an operator's command needs to reach the same database. */
@@ -33,7 +33,7 @@ export interface ServeOptions {
 export async function serve(
   location: StorageLocation,
   secret: string | undefined,
-  { concurrency, toolchains, server, locationFlags }: ServeOptions,
+  { concurrency, machine, server, locationFlags }: ServeOptions,
 ): Promise<void> {
   const log = pino(
     { timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
@@ -58,7 +58,7 @@ export async function serve(
   const listener = server && (await listen(gateway, server));
   const runner =
     concurrency > 0 &&
-    (await (await import("../worker/runner.ts")).openRunner(join(location.data, "work"), { toolchains }, log));
+    (await (await import("../worker/runner.ts")).openRunner(join(location.data, "work"), machine, log));
   const stopWorker = runner ? await startWorker(gateway, runner, concurrency) : undefined;
   log.info({ url: listener?.url, concurrency }, "ready");
   if (listener) await printNextSteps(gateway, listener.url, locationFlags, concurrency);

@@ -32,13 +32,14 @@ export async function addCoding(db: Database, runId: string, coding: Coding): Pr
     .execute();
 }
 
-export async function codingOf(db: Database, runId: string): Promise<CodingInputs> {
-  const { uploadId, ...coding } = await db
+/** Undefined once its upload has gone. */
+export async function codingOf(db: Database, runId: string): Promise<CodingInputs | undefined> {
+  const row = await db
     .selectFrom("coding")
     .select(["uploadId", "request", "largestChange"])
     .where("runId", "=", runId)
-    .executeTakeFirstOrThrow();
-  return { ...coding, bundles: contentsOf(db, uploadId) };
+    .executeTakeFirst();
+  return row && { request: row.request, largestChange: row.largestChange, bundles: contentsOf(db, row.uploadId) };
 }
 
 export async function storeResult(db: Database, runId: string, result: CodingResult): Promise<void> {

@@ -1,7 +1,9 @@
+import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { lockFolder } from "../system/folder-lock.ts";
 
 /** A folder has no socket for a moment after it is made. */
@@ -25,7 +27,11 @@ export async function lockWorkFolder(shared: string): Promise<{ path: string; re
 /** By a socket and not a process id, which means nothing to a worker in another container. */
 async function tryLock(path: string): Promise<{ path: string; release(): Promise<void> } | undefined> {
   const held = await lockFolder(path, () => Promise.reject(new Error("This is a worker's folder.")));
-  return (
-    held && { path, release: () => rm(path, { recursive: true, force: true, maxRetries: 3 }).finally(held.release) }
-  );
+  return held && { path, release: () => remove(path).finally(held.release) };
+}
+
+async function remove(path: string): Promise<void> {
+  // A coding run may have left read-only folders, as Go's module cache is.
+  await promisify(execFile)("chmod", ["-R", "u+rwX", path]).catch(() => {});
+  await rm(path, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -109,12 +109,13 @@ async function jobInputsOf(
     db.selectFrom("ledger").select("tokens").where("runId", "=", run.id).executeTakeFirstOrThrow(),
   ]);
   const agent = agents.find(({ id }) => id === run.agentId);
-  if (!agent || user.disabled || (run.codes && !agent.codes)) return undefined;
+  if (!agent || user.disabled) return undefined;
   const [key, history, coding] = await Promise.all([
     keyOf(gateway, agent.id),
     historyOf(db, run),
     run.codes ? codingOf(db, run.id) : undefined,
   ]);
+  if (run.codes && !(agent.codes && coding)) return undefined;
   return { agent: { ...agent, maxTokens: Math.min(agent.maxTokens, reserved.tokens) }, key, history, coding };
 }
 

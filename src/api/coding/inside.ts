@@ -38,14 +38,14 @@ function report(line: Report): Promise<unknown> {
 }
 
 async function carryOut(assignment: Assignment): Promise<CodingResult> {
-  const { request, allowHosts, largestChange } = assignment;
+  const { request, allowHosts, allowEnv, largestChange } = assignment;
   const { setup, test } = request;
   const scope = join(home, "project");
   const commit = await makeRepository(scope, request);
   const project: Project = {
     cwd: join(scope, request.cwd),
     scope,
-    config: { ...DEFAULTS, allowHosts, stopGrace: "2s" },
+    config: { ...DEFAULTS, allowHosts, allowEnv, stopGrace: "2s" },
     // Only the project's own test runs in the top folder, whatever the run's is.
     file: { setup, ...(test?.cwd === "" && { test: test.command, junit: test.junit }) },
     warnings: [],

@@ -14,6 +14,7 @@ export interface Assignment extends Seal {
   prompt: string;
   request: CodingRequest;
   allowHosts: string[];
+  allowEnv: string[];
   deadline: number;
   largestChange: number;
 }

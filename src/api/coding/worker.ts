@@ -13,8 +13,8 @@ import { CONFINED_MACHINE } from "../../sandbox/find.ts";
 import { findSealedSandbox } from "../../sandbox/sealed.ts";
 import { errandInside, type WorkerSandbox, workerSandbox } from "../../sandbox/worker.ts";
 import { layout } from "../../store/layout.ts";
-import { exitOf } from "../../system/child.ts";
-import { removeForeign, replace } from "../../system/files.ts";
+import { capture, exitOf } from "../../system/child.ts";
+import { replace } from "../../system/files.ts";
 import { newId } from "../../system/ids.ts";
 import { existingFolder } from "../../system/paths.ts";
 import { platform } from "../../system/platform/index.ts";
@@ -28,6 +28,8 @@ const LAST_WORD_MS = 20_000;
 export interface CodingMachine {
   /** Folders that a run can read besides the system's programs. Each one's `bin` goes on its PATH. */
   toolchains?: string[] | undefined;
+  /** The variables of this process that a run gets. */
+  allowEnv?: string[] | undefined;
 }
 
 /** Somebody else's run, for this machine to do. */
@@ -55,7 +57,7 @@ export interface CodingJob extends Seal, CodingMachine {
  * once nothing of the run is left on this machine. The result holds nothing of the machine, so a fault of that throws.
  */
 export async function runCoding(job: CodingJob): Promise<CodingResult> {
-  const { model, prompt, instructions, provider, allowHosts, largestChange } = job;
+  const { model, prompt, instructions, provider, allowHosts, allowEnv = [], largestChange } = job;
   const checked = check(codingRequest, job.request);
   if ("mismatch" in checked) {
     const message = `The worker cannot take this request: ${checked.mismatch}.`;
@@ -66,7 +68,7 @@ export async function runCoding(job: CodingJob): Promise<CodingResult> {
   const program = locate(agent, process.env);
   if (!program) throw notInstalled(agent);
   const assignment: Assignment = {
-    ...{ model, prompt, instructions, provider, allowHosts, largestChange },
+    ...{ model, prompt, instructions, provider, allowHosts, allowEnv, largestChange },
     request: checked.value,
     agent: agent.driver,
     deadline: Number(job.deadline),
@@ -95,7 +97,7 @@ export async function checkCoding(machine: CodingMachine = {}): Promise<string |
 }
 
 async function withSandbox<T>(
-  { agent, hosts, toolchains = [] }: Pick<WorkerSandbox, "agent" | "hosts"> & CodingMachine,
+  { agent, hosts, toolchains = [], allowEnv = [] }: Pick<WorkerSandbox, "agent" | "hosts"> & CodingMachine,
   work: (sandbox: WorkerSandbox) => Promise<T>,
 ): Promise<T> {
   const { env } = process;
@@ -104,9 +106,10 @@ async function withSandbox<T>(
   const shown = toolchains.map((path) => existingFolder(path, "The toolchain"));
   const folder = layout.temporary(newId());
   try {
-    return await work({ program: found.program, folder, agent, toolchains: shown, hosts, env });
+    return await work({ program: found.program, folder, agent, toolchains: shown, hosts, env, allowEnv });
   } finally {
-    removeForeign(folder);
+    // Not in this thread: dependencies take seconds to delete, and a worker that falls silent is taken for dead.
+    await capture("/bin/sh", ["-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', folder], { cwd: "/", env, timeoutMs: 600_000 });
   }
 }
 

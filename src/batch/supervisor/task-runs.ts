@@ -30,7 +30,7 @@ export interface Shared {
 }
 
 const MOST_LOSSES = 5;
-const GO_ON = "Your last turn was cut short, and your folder has what you did in it. Go on with this:";
+const GO_ON = "Your last turn was cut short, and your folder has what was kept of it. Go on with this:";
 
 type Starter = (operations: Operations, limits: RunLimits, agent: string, cutShort?: Receipt) => Promise<RunHandle>;
 

@@ -29,19 +29,18 @@ export async function send(job: Job, place: CodingPlace): Promise<{ run: string;
   const own = session.worktree ? undefined : (await recordUserFiles(repository, objects)).tree;
   const span = own ? { base: own, tip: own } : await sessionSpan(session);
 
-  const sent = await withPrivateGitDir({ root: session.scope, repository, objects }, async (git) => {
-    const { untracked, filtered } = await notableIn(git, span.base, spec);
-    const warnings = [
-      ...mention("These untracked files go to the gateway with the tracked ones", untracked),
-      ...mention("These go as git stores them, since a worker has none of your filters", filtered),
-    ];
-    for (const message of warnings) recorder.record({ type: "warning", message });
-    const trees = [span.base, span.tip];
-    return { untracked, ...(await upload(place, git, { scope: session.scope, trees }, signal)) };
-  });
+  const { untracked, filtered } = await withPrivateGitDir({ root: session.scope, repository, objects }, (git) =>
+    notableIn(git, span.base, spec),
+  );
+  const warnings = [
+    ...mention("These untracked files go to the gateway with the tracked ones", untracked),
+    ...mention("These go as git stores them, since a worker has none of your filters", filtered),
+  ];
+  for (const message of warnings) recorder.record({ type: "warning", message });
+  const sent = await upload(place, { repository, objects, trees: [span.base, span.tip] }, signal);
   const ask = { agent: place.agent, message: prompt, session: session.id, upload: sent.id };
   const run = await submitAsk(place, id, { ...ask, request: requestOf(spec, span) }, deadline);
-  recorder.record({ type: "sent", run, bytes: sent.bytes, untracked: sent.untracked });
+  recorder.record({ type: "sent", run, bytes: sent.bytes, untracked });
   return { run, tree: span.tip };
 }
 

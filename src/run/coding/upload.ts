@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import type { ZodMiniType } from "zod/mini";
 import { type Access, callJson } from "../../client/http.ts";
 import { untilReached } from "../../client/runs.ts";
 import * as wire from "../../client/wire.ts";
@@ -8,38 +10,43 @@ import { remove } from "../../system/files.ts";
 import { fromBytes, items } from "../../system/git.ts";
 import { digest } from "../../system/ids.ts";
 import { withLock } from "../../system/lock.ts";
+import type { Repository } from "../../system/repository.ts";
 import { bundleOf } from "../../workspace/bundle.ts";
 import { keepListing } from "../../workspace/keep.ts";
-import { borrow, type PrivateGitDir } from "../../workspace/private-git-dir.ts";
+import { borrow, type PrivateGitDir, withPrivateGitDir } from "../../workspace/private-git-dir.ts";
 
-/** Gives a gateway what it lacks of some trees of the repository at `scope`. Returns its id for them, and the bytes sent. */
+/** Gives a gateway what it lacks of some trees, which are in `objects`. Returns its id for them, and the bytes sent. */
 export function upload(
   access: Access,
-  git: PrivateGitDir,
-  { scope, trees }: { scope: string; trees: string[] },
+  { repository, objects, trees }: { repository: Repository; objects: string; trees: string[] },
   signal: AbortSignal,
 ): Promise<{ id: string; bytes: number }> {
-  // To leave out what the gateway has, git needs the list of each tree's files, which outlasts any one session here.
-  const listings = layout.uploads(scope, access.base);
+  const { root, commonDir, objectFormat } = repository;
+  // To leave out what the gateway has, git needs the list of each tree's files, which must outlast any one session.
+  const listings = layout.uploads(commonDir, access.base);
+  const call = <T>(route: string, schema: ZodMiniType<T>, body: object): Promise<T> =>
+    untilReached(signal, () => callJson(access, route, schema, { body, signal }));
   // The runs of a batch all come here at once, and would each send everything.
   return withLock(listings, async () => {
-    const body = { repository: digest(`${scope} ${trees[0]?.length}`) };
-    const opened = await untilReached(signal, () => callJson(access, "uploads", wire.upload, { body, signal }));
+    const { id, limit, ...opened } = await call("uploads", wire.upload, {
+      repository: digest(commonDir + objectFormat),
+    });
     const known = new Set(opened.trees);
-    if (known.size === 0) remove(listings);
-    let sent = 0;
-    for (const tree of trees) {
-      await keepListing(git, tree, listings);
-      if (known.has(tree)) continue;
-      borrow(git.objects, listings);
-      const { size, bytes } = await bundleOf(git, tree, [...known], opened.limit);
-      if (!bytes) throw await tooLarge(git, tree, size, opened.limit);
-      const route = `uploads/${opened.id}/${tree}`;
-      await untilReached(signal, () => callJson(access, route, wire.nothing, { body: bytes, signal }));
-      known.add(tree);
-      sent += size;
-    }
-    return { id: opened.id, bytes: sent };
+    remove(known.size === 0 ? listings : join(listings, "info", "alternates"));
+    borrow(listings, objects);
+    return withPrivateGitDir({ root, repository, objects: listings }, async (git) => {
+      let sent = 0;
+      for (const tree of new Set(trees)) {
+        await keepListing(git, tree);
+        if (known.has(tree)) continue;
+        const { size, bytes } = await bundleOf(git, tree, [...known], limit);
+        if (!bytes) throw await tooLarge(git, tree, size, limit);
+        await call(`uploads/${id}/${tree}`, wire.nothing, bytes);
+        known.add(tree);
+        sent += size;
+      }
+      return { id, bytes: sent };
+    });
   });
 }
 

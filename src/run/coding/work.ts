@@ -3,7 +3,6 @@ import { cancelRun, followRun, untilReached } from "../../client/runs.ts";
 import * as wire from "../../client/wire.ts";
 import type { CodingPlace } from "../../config/agents.ts";
 import type { CodingResult } from "../../core/coding.ts";
-import { Failure, type Problem } from "../../core/failure.ts";
 import { type Verdict, verdictOf } from "../../core/settle.ts";
 import { stoppedBy } from "../../system/stop-signal.ts";
 import type { TurnResult } from "../agent-step.ts";
@@ -14,8 +13,7 @@ import { send } from "./send.ts";
 
 /** How long a stopped run's worker is waited for, to bring back what it had done. */
 const LAST_WORD_MS = 30_000;
-const QUEUED_MS = 15_000;
-const QUEUED = "No worker has taken the run yet. All are busy, or none has a sandbox for coding runs.";
+const NOT_TAKEN = "No worker took the run. All were busy, or none has a sandbox for coding runs.";
 
 type Ending = Omit<TurnResult, "changes" | "warnings">;
 
@@ -60,18 +58,12 @@ async function whileWanted<T>(
 /** Records the run's events as its own, and resolves to the gateway's receipt. */
 async function follow(job: Job, place: CodingPlace, run: string, signal: AbortSignal): Promise<wire.GatewayReceipt> {
   const { id, recorder } = job;
-  const queued = setTimeout(() => recorder.record({ type: "retry", message: QUEUED }), QUEUED_MS);
   const events = followRun(place, run, Number.POSITIVE_INFINITY, signal);
-  try {
-    for (let next = await events.next(); ; next = await events.next()) {
-      if (next.done) return next.value ?? Promise.reject(Failure.from(job.reason as Problem));
-      const { at: _, ...event } = next.value;
-      if (event.type !== "retry") clearTimeout(queued);
-      if (event.type === "text") recorder.text(event.text);
-      else recorder.record(withOwnLogs(id, event));
-    }
-  } finally {
-    clearTimeout(queued);
+  for (let next = await events.next(); ; next = await events.next()) {
+    if (next.done) return next.value ?? Promise.reject(signal.reason);
+    const { at: _, ...event } = next.value;
+    if (event.type === "text") recorder.text(event.text);
+    else recorder.record(withOwnLogs(id, event));
   }
 }
 
@@ -79,6 +71,7 @@ function endingOf(job: Job, receipt: wire.GatewayReceipt, result: CodingResult |
   const { id, spec, recorder, secrets, reason } = job;
   recorder.record({ type: "agent", model: receipt.model.observed ?? undefined, conversation: spec.session.id });
   for (const message of receipt.warnings) recorder.record({ type: "warning", message });
+  if (reason?.code === "deadline" && !result) recorder.record({ type: "warning", message: NOT_TAKEN });
   // The gateway's own copy of an error leaves out whatever quotes the code.
   const { outcome, error } = { ...receipt, error: result?.error ?? receipt.error } as Verdict;
   const { structured = null, exit = null, proof = null, answer = "" } = result ?? {};

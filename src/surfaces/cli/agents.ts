@@ -9,8 +9,8 @@ export async function agentsCommand(
 ): Promise<void> {
   const agents = await listAgentsAt(choice);
   if (json) return out.json(agents);
-  for (const [index, { id, name, description, installed, driver, slug }] of agents.entries()) {
-    const notes = [(driver === "gateway" ? slug : name) !== id && id, !installed && "not installed"]
+  for (const [index, { id, name, description, installed, driver, slug, codes }] of agents.entries()) {
+    const notes = [(driver === "gateway" ? slug : name) !== id && id, codes && "codes", !installed && "not installed"]
       .filter(Boolean)
       .join(", ");
     out.line(

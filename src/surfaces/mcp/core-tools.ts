@@ -98,7 +98,13 @@ export const CORE_TOOLS: Tool[] = [
       const agents = await listAgents();
       const { config, file, warnings } = loadProject(bounds.folder);
       return reply({
-        agents: agents.map(({ id, description, model, installed }) => ({ id, description, model, installed })),
+        agents: agents.map(({ id, description, model, installed, codes }) => ({
+          id,
+          description,
+          model,
+          installed,
+          codes,
+        })),
         postures: POSTURES.filter((posture) => !bounds.excessOf(permissionsOf(posture), config)),
         test: file.test,
         checks: Object.keys(config.checks),

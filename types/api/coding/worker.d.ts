@@ -5,6 +5,8 @@ import type { Seal } from "../../core/request.js";
 export interface CodingMachine {
     /** Folders that a run can read besides the system's programs. Each one's `bin` goes on its PATH. */
     toolchains?: string[] | undefined;
+    /** The variables of this process that a run gets. */
+    allowEnv?: string[] | undefined;
 }
 /** Somebody else's run, for this machine to do. */
 export interface CodingJob extends Seal, CodingMachine {
