@@ -37,8 +37,6 @@ try {
   const packed = join(lab.dir, exec("npm", ["pack", "--pack-destination", lab.dir], CHECKOUT));
   const repository = `git+file://${CHECKOUT}`;
 
-  await tryTask("npm pack", join(install(`npm install -g ${packed}`), "errand"));
-
   // npx installs as this user; the command that it put on its PATH then runs as the lab's.
   const cache = join(lab.dir, "npx-cache");
   const npx = (...args) => exec("npx", ["--yes", "--cache", cache, ...args]);
@@ -47,7 +45,12 @@ try {
   await tryTask("npx git+file", npx("--package", repository, "--call", "command -v errand"));
 
   await tryLibrary(packed);
-  for (const command of GATEWAY_INSTALLS) await tryGateway(install(command));
+  for (const command of GATEWAY_INSTALLS) {
+    // This installs errand from its packed file too.
+    const bin = install(command);
+    await tryTask("npm pack", join(bin, "errand"));
+    await tryGateway(bin);
+  }
   for (const command of ERRAND_INSTALLS) await tryTutorial(command);
 } finally {
   await lab.close();
