@@ -108,6 +108,8 @@ export const me = z.lazy(() =>
         amount: z.number(),
         left: z.number(),
         resetsAt: text,
+        /** The slugs of the agents that it has no room for. */
+        refuses: z.optional(texts),
       }),
     ),
   }),

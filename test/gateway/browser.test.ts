@@ -44,8 +44,10 @@ test("an operator adds an agent, a user logs in, asks, follows up, spends the bu
   const member = await openPage(context, url);
   await member.goto(login.address);
   expect(await signIn(member, "member@example.com")).toContain("Approve this terminal?");
-  expect(await send(member, "Approve")).toContain("errand is logged in");
+  expect(await send(member, "Approve")).toContain("Terminal approved");
   expect((await login.done).code).toBe(0);
+  await member.reload();
+  expect(await member.innerText("h1")).toBe("Terminal approved");
   expect((await lab.errand(["agents"])).stdout).toContain("1. Legal — Contracts");
 
   const ask = (message, options) => lab.json(["ask", "legal", "--session", "nda", message], options);
@@ -65,6 +67,7 @@ test("an operator adds an agent, a user logs in, asks, follows up, spends the bu
   await send(operator, "Replace budget");
   expect(await ask("the last that fits")).toMatchObject({ code: 0 });
   expect(await ask("one too many")).toMatchObject({ code: 3, error: { code: "budget" } });
+  expect((await lab.errand(["whoami"])).stdout).toContain("tokens. It refuses every ask of legal.");
 
   const [token] = /errand_[\w-]+/.exec(lab.read(join(lab.env.ERRAND_HOME, "logins.json")));
   expect(await lab.json(["logout"])).toMatchObject({ code: 0, revoked: true });
@@ -78,8 +81,17 @@ test("a login that is denied in the browser exits 4", async (context) => {
   const [page, login] = [await openPage(context, team.url), await startLogin(team)];
   await page.goto(login.address);
   await signIn(page, "operator@example.com");
-  expect(await send(page, "Deny")).toContain("errand is not logged in");
-  expect((await login.done).code).toBe(4);
+  expect(await send(page, "Deny")).toContain("Terminal denied");
+  expect(await login.done).toMatchObject({ code: 4, stderr: expect.stringContaining("was not approved") });
+  await page.reload();
+  expect(await page.innerText("h1")).toBe("Terminal denied");
+});
+
+test("with an earlier gateway, which has no page for the result, the terminal's own listener tells it", async () => {
+  const login = await startLogin(team);
+  const { port, state } = Object.fromEntries(new URL(login.address).searchParams);
+  const response = await fetch(`http://127.0.0.1:${port}/callback?error=access_denied&state=${state}`);
+  expect([await response.text(), (await login.done).code]).toEqual([expect.stringContaining("not logged in"), 4]);
 });
 
 test("a device is logged in by its code, and logged out by revoking its token on the page", async (context) => {

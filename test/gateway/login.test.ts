@@ -6,10 +6,11 @@ import { needsPostgres } from "../lab/testing.ts";
 
 const PUBLIC = "https://gateway.example.com";
 const VERIFIER = "a-verifier-for-tests-0123456789-0123456789-0123456789";
+const challengeOf = (verifier) => createHash("sha256").update(verifier).digest("base64url");
 const REQUEST = {
   port: "50000",
   state: "a state & more",
-  code_challenge: createHash("sha256").update(VERIFIER).digest("base64url"),
+  code_challenge: challengeOf(VERIFIER),
   code_challenge_method: "S256",
   name: "laptop",
 };
@@ -27,8 +28,9 @@ const team = sharedGateway(async ({ lab }) => {
 const connect = (changes = {}) => `/connect-cli?${new URLSearchParams({ ...REQUEST, ...changes })}`;
 const redeem = (body) => api(team.other, "", "token", body);
 const statusOf = async (body) => (await redeem(body)).response.status;
-const approve = async () =>
-  new URL((await team.one(connect(), { decision: "approve" })).location).searchParams.get("code");
+const answer = (verifier, decision) => team.one(connect({ code_challenge: challengeOf(verifier) }), { decision });
+const codeFor = async (verifier, decision = "approve") =>
+  new URL((await answer(verifier, decision)).location).searchParams.get("code");
 const execute = (statement) => team.lab.sh(`${POSTGRES}/psql -c '${statement}' ${team.env.ERRAND_GATEWAY_DATABASE}`);
 const expire = () => execute('update login set "expiresAt" = now()');
 
@@ -36,7 +38,7 @@ test("a code from one server is a token at another, once, and only with its veri
   needsPostgres(context);
   expect(await team.one(`${connect()}&decision=approve`)).toMatchObject({ status: 200, location: null });
   const { location } = await team.one(connect(), { decision: "approve" });
-  expect(location).toMatch(/^http:\/\/127\.0\.0\.1:50000\/callback\?code=[\w-]+&state=a\+state\+%26\+more$/);
+  expect(location).toMatch(/^http:\/\/127\.0\.0\.1:50000\/callback\?code=[\w-]+&state=a\+state\+%26\+more&return=1$/);
   const code = new URL(location).searchParams.get("code");
   expect(query(team.env, "select * from login")).toHaveLength(1);
   expect(JSON.stringify(query(team.env, "select * from login"))).not.toContain(code);
@@ -46,12 +48,16 @@ test("a code from one server is a token at another, once, and only with its veri
   expect(tries.map(({ response }) => response.status).sort()).toEqual([200, 401, 401, 401]);
   expect((await api(team.url, tries.find(({ token }) => token).token, "me")).user.email).toBe("one@example.com");
 
-  const stolen = await approve();
-  expect(await statusOf({ code: stolen, verifier: REQUEST.code_challenge })).toBe(401);
-  expect(await statusOf({ code: stolen, verifier: VERIFIER })).toBe(401);
-  const late = await approve();
+  expect((await answer(VERIFIER, "deny")).text).toContain("Terminal approved");
+  expect(await statusOf({ code: await codeFor("denied", "deny"), verifier: "denied" })).toBe(401);
+  expect((await answer("denied", "approve")).text).toContain("Terminal denied");
+
+  const stolen = await codeFor("stolen");
+  expect(await statusOf({ code: stolen, verifier: challengeOf("stolen") })).toBe(401);
+  expect(await statusOf({ code: stolen, verifier: "stolen" })).toBe(401);
+  const late = await codeFor("late");
   expire();
-  expect(await statusOf({ code: late, verifier: VERIFIER })).toBe(401);
+  expect(await statusOf({ code: late, verifier: "late" })).toBe(401);
   expect((await redeem({ code })).error.message).toBe("The verifier is missing.");
 });
 

@@ -13,7 +13,8 @@ const byBrowser = z.object({ code: z.string(), verifier: z.string() });
 const byDevice = z.object({ deviceCode: z.string() });
 
 /** The routes under /api/cli by which a CLI gets its token. */
-export function loginRoutes({ db }: Store, { url }: Settings): Hono {
+export function loginRoutes(store: Store, { url }: Settings): Hono {
+  const { db } = store;
   return new Hono()
     .post("/device", sizeLimit(), rateLimit(db, LIMITS.devices), async (context) => {
       const { name } = valid(z.object({ name: cliName }), await bodyOf(context));
@@ -28,7 +29,7 @@ export function loginRoutes({ db }: Store, { url }: Settings): Hono {
         return token ? context.json({ token }) : context.json({}, 202);
       }
       const { code, verifier } = valid(byBrowser, body);
-      return context.json({ token: await redeemCode(db, code, verifier) });
+      return context.json({ token: await redeemCode(store, code, verifier) });
     });
 }
 

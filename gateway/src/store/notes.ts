@@ -2,7 +2,7 @@ import { hashOf } from "../core/ids.ts";
 import type { Store } from "./open.ts";
 
 // What the pages remember between requests, for all servers. A note is found and encrypted by a key that
-// only the browser holds, so not even the database and the gateway's secret together can open it.
+// is not stored, so not even the database and the gateway's secret together can open it.
 
 /** As long as a browser stays signed in. */
 const KEPT_MS = 7 * 86_400_000;
@@ -29,7 +29,7 @@ export async function claimNote({ db }: Store, key: string): Promise<boolean> {
 }
 
 /** Fills a note that has been claimed. */
-export async function writeNote({ db, vault }: Store, key: string, content: object): Promise<void> {
+export async function writeNote<T>({ db, vault }: Store, key: string, content: T): Promise<void> {
   const sealed = vault.encrypt(JSON.stringify(content), "note", key);
   await db.updateTable("note").set({ content: sealed }).where("hash", "=", hashOf(key)).execute();
 }

@@ -21,10 +21,8 @@ export type Env = {
     stamp: string;
     /** What the user had typed on this page when their session ended. */
     draft: Values | undefined;
-    /** Whether the reply to a form only asks a question, so that the form has had no effect. */
-    asking: boolean | undefined;
-    /** Whether the reply is the one that the same form got before. */
-    repeated: boolean | undefined;
+    /** Whether the form may be acted on again, as when its reply only asks a question. */
+    repeatable: boolean | undefined;
   };
 };
 export type PageContext = Context<Env>;

@@ -1,7 +1,7 @@
 import { hashOf } from "../core/ids.ts";
-import { claimNote, readNote, writeNote } from "../store/notes.ts";
+import { claimNote, dropNote, readNote, writeNote } from "../store/notes.ts";
 import type { Store } from "../store/open.ts";
-import type { PageContext, Values } from "./context.ts";
+import type { Values } from "./context.ts";
 
 const SECRET_FIELD = /^key$|password$/i;
 
@@ -14,10 +14,13 @@ export async function saveDraft(store: Store, userId: string, { stamp = "", ...t
   return id;
 }
 
-/** The draft that a page's address names, if it is this user's. */
-export async function draftOf(store: Store, { req, var: { user } }: PageContext): Promise<Values | undefined> {
-  const id = req.method === "GET" && req.query("draft");
-  return id && user ? (await readNote<Values>(store, keyOf(user.id, id)))?.content : undefined;
+/** Undefined unless it is this user's. */
+export async function draftOf(store: Store, userId: string, id: string): Promise<Values | undefined> {
+  return (await readNote<Values>(store, keyOf(userId, id)))?.content;
+}
+
+export function dropDraft(store: Store, userId: string, id: string): Promise<void> {
+  return dropNote(store, keyOf(userId, id));
 }
 
 function keyOf(userId: string, id: string): string {

@@ -2,15 +2,17 @@ import type { MiddlewareHandler } from "hono";
 import { conflict, wrongUsage } from "../core/refusal.ts";
 import type { Vault } from "../database/vault.ts";
 import type { Env, PageServices } from "./context.ts";
-import { draftOf, saveDraft } from "./drafts.ts";
+import { draftOf, dropDraft, saveDraft } from "./drafts.ts";
 import { isForm, valuesOf } from "./form.ts";
-import { once, repeatSignIn } from "./once.ts";
+import { once, repeatSignedOut } from "./once.ts";
 import { withNext } from "./session.ts";
 
 /** Whom a page was shown to, and where. It is encrypted with a fresh nonce, so it also tells one showing from any other. */
 interface Stamp {
   userId: string | undefined;
   page: string;
+  /** The id of the draft that the page was filled from. */
+  draft: string | undefined;
 }
 
 /**
@@ -23,15 +25,16 @@ export function guardForms(services: PageServices): MiddlewareHandler<Env> {
     const { user } = context.var;
     const values = isForm(context) ? await valuesOf(context) : {};
     const posted = values.stamp === undefined ? undefined : readStamp(vault, values.stamp);
+    const draft = context.req.method === "GET" ? context.req.query("draft") : undefined;
     // A form's own address may not be a page, so the reply to one stands for the page that held it.
-    const stamp: Stamp = { userId: user?.id, page: posted?.page ?? addressOf(context.req.url) };
+    const stamp: Stamp = { userId: user?.id, page: posted?.page ?? addressOf(context.req.url), draft };
     context.set("stamp", vault.encrypt(JSON.stringify(stamp), "stamp", "stamps"));
     if (!posted) {
-      context.set("draft", await draftOf(services, context));
+      if (user && draft) context.set("draft", await draftOf(services, user.id, draft));
       return next();
     }
     if (posted.userId && !user) {
-      const repeated = await repeatSignIn(services, context);
+      const repeated = await repeatSignedOut(services, context, posted.page);
       if (repeated) return repeated;
       const back = new URL(posted.page, settings.url);
       back.searchParams.set("draft", await saveDraft(services, posted.userId, values));
@@ -42,6 +45,8 @@ export function guardForms(services: PageServices): MiddlewareHandler<Env> {
         `That page was opened with another account, and this browser is now signed in as ${user.email}.`,
         "Nothing was done. Open the page again, and check whose it is.",
       );
+    // Or Back would bring the draft again, and say that nothing was done.
+    if (user && posted.draft) await dropDraft(services, user.id, posted.draft);
     return once(services, context, next);
   };
 }

@@ -57,7 +57,7 @@ export function page(
       <main id="main">
         <div class="title"><div><h1>${head.title}</h1>${head.lead && html`<p>${head.lead}</p>`}</div>${head.action}</div>
         ${notice && html`<p class="notice good" role="status">${notice}</p>`}
-        ${context.var.draft && html`<p class="notice warn" role="status"><b>Your session had ended, so nothing was done.</b> Anything that you had typed is here. Check it, and try again.</p>`}
+        ${context.var.draft && html`<p class="notice warn" role="status"><b>Your session had ended, so nothing was done.</b> What you had typed is here, except any password or key. Check it, and try again.</p>`}
         ${body}
       </main>
     </body>`,
@@ -75,7 +75,7 @@ export function dialog(context: Context, title: string, body: Content): Page {
 
 /** A dialog in reply to a form that has not acted yet. */
 export function question(context: PageContext, title: string, body: Content): Page {
-  context.set("asking", true);
+  context.set("repeatable", true);
   return dialog(context, title, body);
 }
 

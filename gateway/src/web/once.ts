@@ -6,6 +6,7 @@ import { claimNote, dropNote, type Note, readNote, writeNote } from "../store/no
 import type { Store } from "../store/open.ts";
 import type { PageContext } from "./context.ts";
 import { finished } from "./layout.ts";
+import { withNext } from "./session.ts";
 
 /** A reply can hold a token or a cookie, so it is repeated only for as long as a double click or a reload needs. */
 const REPEATED_MS = 120_000;
@@ -27,16 +28,18 @@ export async function once(store: Store, context: PageContext, next: Next): Prom
   }
   await next();
   const { res } = context;
-  if (res.status >= 400 || context.var.asking) return void (await dropNote(store, key));
+  if (res.status >= 400 || context.var.repeatable) return void (await dropNote(store, key));
   const [location, cookies] = [res.headers.get("location"), res.headers.getSetCookie()];
   await writeNote(store, key, { location, cookies, body: await res.clone().text() } satisfies Reply);
   return undefined;
 }
 
-/** A new password replaces the session, so the second click of a double click comes with one that has ended. */
-export async function repeatSignIn(store: Store, context: PageContext): Promise<Response | undefined> {
+/** For a browser that is signed out: the reply to a form that has acted already, or undefined if it has not. */
+export async function repeatSignedOut(store: Store, context: PageContext, page: string): Promise<Response | undefined> {
   const earlier = await awaitReply(store, await keyOf(context));
-  return earlier?.content?.cookies.length ? repeat(context, earlier) : undefined;
+  if (!earlier) return undefined;
+  // A new password replaces the session, so the second click of a double click comes with one that has ended.
+  return earlier.content?.cookies.length ? repeat(context, earlier) : context.redirect(withNext("/sign-in", page), 303);
 }
 
 /** With the values, so that a form which is corrected and sent again is a new one. */
@@ -57,7 +60,6 @@ async function awaitReply(store: Store, key: string): Promise<Note<Reply> | unde
 async function repeat(context: PageContext, { content: reply, ageMs }: Note<Reply>): Promise<Response> {
   if (!reply || ageMs > REPEATED_MS)
     return finished(context, "Done already", "That form had its effect when it was first sent. Nothing more was done.");
-  context.set("repeated", true);
   for (const cookie of reply.cookies) context.header("set-cookie", cookie, { append: true });
   return reply.location ? context.redirect(reply.location, 303) : context.html(reply.body);
 }

@@ -15,7 +15,7 @@ import { allRunPages } from "./operator/runs.ts";
 import { spendPages } from "./operator/spend.ts";
 import { userPages } from "./operator/users.ts";
 import { accountPages } from "./pages/account.ts";
-import { connectPages, skipUsedCode } from "./pages/connect.ts";
+import { connectPages } from "./pages/connect.ts";
 import { homePage } from "./pages/home.ts";
 import { runPages } from "./pages/runs.ts";
 import { signInPages } from "./pages/sign-in.ts";
@@ -39,7 +39,6 @@ export function webRoutes(store: Store, settings: Settings): Hono<Env> {
     })
     .use(csrf({ origin: new URL(settings.url).origin }), except("/operator/*", sizeLimit()))
     .use("/operator/*", sizeLimit(LARGEST_OPERATOR_FORM))
-    .use("/connect-cli", skipUsedCode(services))
     .use(identify(services), guardForms(services))
     .route("/", signInPages(services))
     .get("/", signedIn, (context) => homePage(services, context))

@@ -44,16 +44,17 @@ export async function logoutCommand(
 
 function printAccount(out: Output, account: Account, json: boolean | undefined): void {
   const { base, user, agents, budgets } = account;
-  const amount = (value: number, unit: string): string =>
-    unit === "usd" ? `$${+value.toFixed(4)}` : `${value} ${unit}`;
   const lines = [
     `Logged in to ${base} as ${user.name === user.email ? user.email : `${user.name} <${user.email}>`}, with ${counted(agents, "agent")}.`,
-    ...budgets.map(
-      ({ agent, unit, period, amount: whole, left }) =>
-        `${agent ? `${agent}'s` : "Your"} budget for the ${period}: ${amount(left, unit)} left of ${amount(whole, unit)}.`,
-    ),
+    ...budgets.map(budgetLine),
     ...(budgets.length === 0 ? ["No budget applies."] : []),
   ];
   if (json) out.json(account);
   else out.line(lines.join("\n"));
+}
+
+function budgetLine({ agent, unit, period, amount, left, refuses = [] }: Account["budgets"][number]): string {
+  const sum = (value: number): string => (unit === "usd" ? `$${+value.toFixed(4)}` : `${value} ${unit}`);
+  const refusal = refuses.length > 0 ? ` It refuses every ask of ${new Intl.ListFormat("en").format(refuses)}.` : "";
+  return `${agent ? `${agent}'s` : "Your"} budget for the ${period}: ${sum(left)} left of ${sum(amount)}.${refusal}`;
 }

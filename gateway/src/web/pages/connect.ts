@@ -1,10 +1,17 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Hono, type MiddlewareHandler } from "hono";
+import { Hono } from "hono";
 import { html } from "hono/html";
 import * as z from "zod";
 import { LIMITS } from "../../auth/limits.ts";
 import { singleLine, valid } from "../../core/validate.ts";
-import { cliName, decideDevice, findDevice, issueCode, isUnused } from "../../store/logins.ts";
+import {
+  cliName,
+  decideDevice,
+  earlierVerdict,
+  findDevice,
+  issueCode,
+  type Verdict,
+  verdictOf,
+} from "../../store/logins.ts";
 import { countFailure } from "../../store/rate-limits.ts";
 import { alert, type Content, definitionList } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
@@ -21,11 +28,9 @@ const request = z.object({
   name: cliName,
 });
 
-/** Long enough for a CLI that has just been given its code to use it. */
-const REDEEM_MS = 1000;
-
 /** With a CLI's query, approves the CLI that opened the browser; without, asks for a device's code. */
-export function connectPages({ db }: PageServices): Hono<Env> {
+export function connectPages(services: PageServices): Hono<Env> {
+  const { db } = services;
   const guess = <T>(context: PageContext, lookUp: () => Promise<T>): Promise<T> =>
     countFailure(db, LIMITS.userCodes, { email: context.var.user.email }, lookUp);
   const deviceApproval = async (context: PageContext, code: string): Promise<Response> => {
@@ -33,7 +38,7 @@ export function connectPages({ db }: PageServices): Hono<Env> {
     return approval(context, "/connect-cli/device", { Computer: name, "Asking from": address }, code);
   };
   return new Hono<Env>()
-    .get("/", (context) => {
+    .get("/", async (context) => {
       const query = new URL(context.req.url).searchParams;
       query.delete("draft");
       const code = context.var.draft?.code;
@@ -45,15 +50,20 @@ export function connectPages({ db }: PageServices): Hono<Env> {
           (form) => codeForm(context, form),
         );
       if (query.size === 0) return codeForm(context, BLANK);
-      return approval(context, `/connect-cli?${query}`, { Computer: requestOf(context).name });
+      const { name, code_challenge: challenge } = requestOf(context);
+      const verdict = await verdictOf(services, challenge);
+      return verdict ? decided(context, verdict) : approval(context, `/connect-cli?${query}`, { Computer: name });
     })
     .post("/", async (context) => {
       const { port, state, code_challenge: challenge, name } = requestOf(context);
       const approved = (await valuesOf(context)).decision === "approve";
-      const result: Record<string, string> = approved
-        ? { code: await issueCode(db, context.var.user.id, name, challenge) }
-        : { error: "access_denied" };
-      return context.redirect(`http://127.0.0.1:${port}/callback?${new URLSearchParams({ ...result, state })}`, 303);
+      // A CLI stops listening once it has used a code, so a second click must not get the first one's redirect.
+      context.set("repeatable", true);
+      const verdict = await earlierVerdict(services, challenge);
+      if (verdict) return decided(context, verdict);
+      const code = await issueCode(db, approved ? context.var.user.id : null, name, challenge);
+      const result = new URLSearchParams({ code, state, ...(!approved && { error: "access_denied" }), return: "1" });
+      return context.redirect(`http://127.0.0.1:${port}/callback?${result}`, 303);
     })
     .get("/device", (context) => context.redirect("/connect-cli"))
     .post("/device", (context) =>
@@ -62,25 +72,11 @@ export function connectPages({ db }: PageServices): Hono<Env> {
         async ({ code = "", decision }) => {
           if (!decision) return deviceApproval(context, code);
           await guess(context, () => decideDevice(db, code, decision === "approve" ? context.var.user.id : null));
-          return decided(context, decision === "approve");
+          return decided(context, decision === "approve" ? "approved" : "denied");
         },
         (form) => codeForm(context, form),
       ),
     );
-}
-
-/** A CLI stops listening once it has used its code, so a repeated approval must not send the browser there again. */
-export function skipUsedCode({ db }: PageServices): MiddlewareHandler<Env> {
-  return async (context, next) => {
-    await next();
-    const code = context.var.repeated && URL.parse(context.res.headers.get("location") ?? "")?.searchParams.get("code");
-    if (!code) return;
-    await sleep(REDEEM_MS);
-    if (await isUnused(db, code)) return;
-    context.status(200);
-    context.header("location", undefined);
-    context.res = await decided(context, true);
-  };
 }
 
 function requestOf(context: PageContext): z.infer<typeof request> {
@@ -124,7 +120,7 @@ function approval(context: PageContext, action: string, about: Record<string, Co
   );
 }
 
-function decided(context: PageContext, approved: boolean): Page {
-  const result = approved ? "Go back to it: it will be logged in within a few seconds." : "It gets no token.";
-  return finished(context, approved ? "Terminal approved" : "Terminal denied", `${result} You can close this page.`);
+function decided(context: PageContext, verdict: Verdict): Page {
+  const result = verdict === "approved" ? "Go back to it to start asking." : "It gets no token.";
+  return finished(context, `Terminal ${verdict}`, `${result} You can close this page.`);
 }

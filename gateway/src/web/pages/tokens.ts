@@ -12,6 +12,9 @@ import { tokenTable } from "../token-table.ts";
 
 const newToken = z.object({ name: singleLine(100).min(1) });
 
+/** Without autocomplete, or Back would fill the form in again, one click away from a second token. */
+const NAME = { required: true, maxlength: 100, placeholder: "What it is for", autocomplete: "off" };
+
 export function tokenPages({ db }: PageServices): Hono<Env> {
   const list = async (context: PageContext, form: Form, created?: string): Promise<Response> => {
     const tokens = await listTokens(db, context.var.user.id);
@@ -25,14 +28,7 @@ export function tokenPages({ db }: PageServices): Hono<Env> {
         tokenTable(context, tokens, "/tokens", html`No tokens yet. <code>errand login</code> makes one.`),
         card("New token", [
           alert(form.problem),
-          post(
-            "/tokens",
-            [
-              input("name", "Name", { required: true, maxlength: 100, placeholder: "What it is for" }),
-              html`<button class="primary">Create token</button>`,
-            ],
-            "row",
-          ),
+          post("/tokens", [input("name", "Name", NAME), html`<button class="primary">Create token</button>`], "row"),
           html`<small>A script passes it to errand in <code>ERRAND_TOKEN</code>, with this gateway's address in <code>ERRAND_BASE</code>.</small>`,
         ]),
       ],
