@@ -73,6 +73,29 @@ test("a stale form is refused, and comes back with both people's changes", async
   expect(await agentNamed("closing")).toMatchObject({ description: "Mine", users: [email] });
 });
 
+test("an agent's limits follow what it does until they are chosen, and its form changes nothing else", async (context) => {
+  const { id } = await addAgent("coder");
+  const page = await open(context, `/operator/agents/${id}`);
+  const save = async (fields, meanwhile) => {
+    await page.goto(`/operator/agents/${id}`);
+    if (meanwhile) await team.operate("agent set", id, meanwhile);
+    return send(page, "Save", fields);
+  };
+  await team.operate("agent set", id, { instructions: "From\r\nWindows" });
+  const coding = { "What it does": "true", "Allowed hosts": "a.example.com\nb.example.com" };
+  expect(await save(coding, { instructions: "Theirs", timeoutSeconds: 60 })).toContain("nothing was saved");
+  expect(await send(page, "Save")).toMatch(/Saved\..*coder codes/s);
+  const coder = await agentNamed("coder");
+  expect(coder).toMatchObject({ codes: true, maxTokens: 2_000_000, timeoutSeconds: 60, instructions: "Theirs" });
+  expect(coder.hosts).toEqual(["a.example.com", "b.example.com"]);
+  expect([await save(), await agentNamed("coder")]).toEqual([expect.stringContaining("Saved."), coder]);
+  await page.goto("/");
+  expect(await page.innerText("main")).toMatch(/It codes[^"]*errand run -a gateway:coder "/);
+
+  await save({ "What it does": "false", Timeout: "" });
+  expect(await agentNamed("coder")).toMatchObject({ codes: false, maxTokens: 20_000, timeoutSeconds: 300 });
+});
+
 test("a double click or a reload has one effect, and shows the page of success", async (context) => {
   const page = await open(context, "/tokens");
   const tokens = () => team.operate("token list", "operator@example.com");
@@ -84,7 +107,9 @@ test("a double click or a reload has one effect, and shows the page of success",
   query(team.env, `update note set "createdAt" = now() - interval '1 hour' returning hash`);
   await page.reload();
   expect([await page.innerText("h1"), (await tokens()).length]).toEqual(["Done already", 1]);
-  await page.goto("/tokens");
+  await page.context().clearCookies();
+  await page.reload();
+  expect(await signIn(page, "operator@example.com")).not.toContain("nothing was done");
   expect(await doubleClick(page, "Revoke once")).toContain("The token is revoked.");
 
   await page.goto("/operator/users");
@@ -100,12 +125,15 @@ test("a double click or a reload has one effect, and shows the page of success",
   expect(await signsIn("twice@example.com", NEW_PASSWORD)).toBe(true);
 });
 
-test("approving a terminal twice gives it one token", async (context) => {
+test("approving a terminal twice gives it one token, and denying it twice says so", async (context) => {
   const { email } = await team.addMember("approver@example.com");
   const [login, device] = await Promise.all([startLogin(team), startDevice()]);
   const page = await open(context, login.address, email);
   expect(await doubleClick(page, "Approve", {}, login.done)).toContain("Terminal approved");
   expect((await login.done).code).toBe(0);
+  const denied = await startLogin(team);
+  await page.goto(denied.address);
+  expect(await doubleClick(page, "Deny", {}, denied.done)).toContain("Terminal denied");
 
   await page.goto("/connect-cli");
   await send(page, "Continue", { Code: device.userCode });
@@ -132,7 +160,7 @@ test("when a session ends on a form or on an approval, signing in leads back to 
     expect(await send(page, button, fields)).toContain("Sign in");
     return signIn(page, "operator@example.com");
   };
-  const typed = { Name: "Drafted", Instructions: "One.\nTwo.", Driver: "pi", Model: "m" };
+  const typed = { Name: "Drafted", Instructions: "One.\nTwo.", Driver: "pi", Model: "m", "What it does": "true" };
   expect(await signInAgain("Add agent", { ...typed, "API key": NEW_KEY })).toContain("nothing was done");
   for (const [label, value] of Object.entries(typed)) expect(await inputOf(page, label)).toBe(value);
   expect(await page.locator("#key:invalid").count()).toBe(1);
@@ -141,6 +169,8 @@ test("when a session ends on a form or on an approval, signing in leads back to 
   expect(await inputOf(await open(context, page.url(), email), "Name")).toBe("");
   await team.operate("user set", email, { role: "member" });
   expect(await send(page, "Add agent", { "API key": NEW_KEY })).toContain("Added.");
+  await page.goBack();
+  expect(await page.innerText("main")).not.toContain("nothing was done");
 
   const { userCode, deviceCode } = await startDevice();
   await page.goto("/connect-cli");

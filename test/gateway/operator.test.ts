@@ -60,6 +60,13 @@ test("an operator finds one member's spend and the cause of their failed ask, bu
   await page.locator("tbody a").click();
   await page.waitForURL(/operator\/runs/);
   expect(await send(page, "Show", { Outcome: "failed" })).toContain("The provider answered 401");
+  const linesOf = (cell) => {
+    const range = document.createRange();
+    range.selectNodeContents(cell);
+    return range.getClientRects().length;
+  };
+  await page.setViewportSize({ width: 1100, height: 700 });
+  expect(await page.locator("td[data-label=Person]").evaluate(linesOf)).toBe(1);
   expect(await follow(page, failed.run)).toMatch(/refused the gateway's key\. The provider answered 401.*member@/s);
   expect(failed.error.message).not.toContain("401");
   expect(team.server.log()).toContainEqual(expect.objectContaining({ run: failed.run, outcome: "failed" }));
@@ -77,9 +84,11 @@ test("an operator finds one member's spend and the cause of their failed ask, bu
   ]);
   const pages = ["", `/${paid.run}`, `/${failed.run}`].map((path) => team.operator(`/operator/runs${path}`));
   expect(JSON.stringify([runs, await Promise.all(pages)])).not.toContain("private");
+  query(team.env, `update run set codes = true where id = '${paid.run}' returning id`);
+  expect((await team.operator(`/operator/runs/${paid.run}`)).text).toContain("Coding run");
   await page.context().clearCookies();
   await page.goto(`/runs/${paid.run}`);
-  expect(await signIn(page, member.email)).toContain("private answer");
+  expect(await signIn(page, member.email)).toMatch(new RegExp(`private answer.*errand diff ${paid.run}`, "s"));
   await expect(team.operate("spend", "", { month: "January" })).rejects.toThrow("like 2026-03");
   await expect(team.operate("run list", "", { agent: "dcos" })).rejects.toThrow("There is no agent");
 });

@@ -1,23 +1,24 @@
 import type { Selectable } from "kysely";
-import * as z from "zod";
 import { newId } from "../core/ids.ts";
 import { conflict, notFound, wrongUsage } from "../core/refusal.ts";
-import { singleLine, valid } from "../core/validate.ts";
-import type { Api, Database, Driver, Tables } from "../database/schema.ts";
+import { valid } from "../core/validate.ts";
+import type { Database, Tables } from "../database/schema.ts";
 import { inTransaction } from "../database/transaction.ts";
+import {
+  type AgentFields,
+  APIS,
+  agentFields,
+  DEFAULTS,
+  LIMITS,
+  newAgent,
+  slugOf,
+  usualLimits,
+} from "./agent-fields.ts";
 import type { Store } from "./open.ts";
 import { findUser } from "./users.ts";
 
 /** An agent without its key. */
 export type Agent = Omit<Selectable<Tables["agent"]>, "key">;
-
-/** The APIs that each driver speaks; the first is its default. agy is absent, since it cannot be run without tools. */
-export const APIS: Record<Driver, Api[]> = {
-  claude: ["anthropic"],
-  codex: ["openai"],
-  opencode: ["openai", "anthropic"],
-  pi: ["openai", "anthropic"],
-};
 
 const COLUMNS = [
   "id",
@@ -38,67 +39,6 @@ const COLUMNS = [
   "hosts",
   "createdAt",
 ] as const;
-export const DEFAULTS = {
-  description: "",
-  instructions: "",
-  baseUrl: null,
-  maxTokens: 20_000,
-  timeoutSeconds: 300,
-  inputPrice: null,
-  outputPrice: null,
-  codes: false,
-  hosts: [],
-};
-/** A coding run sends its whole conversation with each of many calls. */
-export const CODING_DEFAULTS = { maxTokens: 2_000_000, timeoutSeconds: 1800 };
-export const LONGEST_TIMEOUT = 43_200;
-
-const price = z.number().nonnegative().nullable();
-
-// A number would be taken for a place in `errand agents`.
-const name = singleLine(80).regex(/\D/, "must not be empty or a number");
-
-const host = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .overwrite((given) => given.replace(/^https?:\/\/([^/]*).*/, "$1"))
-  .regex(/^(\*\.)?\w([\w.-]*\w)?(:[1-9]\d{0,4})?$/, "must each be like example.com, *.example.com or example.com:443")
-  // Or a run would reach the gateway, its database and whatever else listens on the worker.
-  .refine((given) => !/(^|\.)localhost$|^(127|0)[\d.]*$/.test(given), "must give a port for the worker itself");
-
-const fields = z.object({
-  name,
-  /** What members' commands call it. It is made from the first name, and a new name leaves it as it is. */
-  slug: name.transform(slugOf),
-  description: singleLine(300),
-  instructions: z
-    .string()
-    .max(100_000)
-    .regex(/^[^\0]*$/, "must be text"),
-  driver: z.enum(Object.keys(APIS) as Driver[]),
-  model: singleLine(200).regex(/^\w[\w.:/@[\]-]*$/, "must be a model's id"),
-  api: z.enum(["anthropic", "openai"]),
-  baseUrl: z
-    .url({ protocol: /^https?$/ })
-    .regex(/^[^@?#]*$/, "must hold no password or query")
-    .nullable(),
-  key: z
-    .string()
-    .trim()
-    .regex(/^[!-~]+$/, "must be the key alone")
-    .refine((key) => !key.startsWith("sk-ant-oat"), "is a personal login, not an API key"),
-  /** Addresses, or everyone. */
-  users: z.union([z.literal("everyone"), z.array(z.string())]),
-  maxTokens: z.int().positive().max(100_000_000),
-  timeoutSeconds: z.int().positive().max(LONGEST_TIMEOUT),
-  inputPrice: price,
-  outputPrice: price,
-  codes: z.boolean(),
-  hosts: z.array(host).max(200),
-});
-
-const newAgent = fields.partial().required({ name: true, driver: true, model: true, key: true });
 
 export function addAgent(store: Store, input: unknown): Promise<Agent> {
   const { users = "everyone", ...given } = valid(newAgent, input);
@@ -111,7 +51,7 @@ export function addAgent(store: Store, input: unknown): Promise<Agent> {
 
 /** Changes the fields that are given. */
 export async function changeAgent(store: Store, reference: string, input: unknown): Promise<Agent> {
-  const given = valid(fields.partial(), input);
+  const given = valid(agentFields.partial(), input);
   const agent = await findAgent(store.db, reference);
   // Or anyone who can edit an agent could have its stored key sent to a server of their own.
   const { baseUrl = agent.baseUrl, api = agent.api } = given;
@@ -180,16 +120,17 @@ export function priceOf({ inputPrice, outputPrice }: Agent, input: number, outpu
 function save(
   { db, vault }: Store,
   base: Partial<Agent> & { id: string },
-  { users, key, ...given }: Partial<z.infer<typeof fields>>,
+  { users, key, ...given }: Partial<AgentFields>,
 ): Promise<Agent> {
   const agent = {
     ...base,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   } as Agent;
-  // Limits that were never chosen would stop every coding run in its first calls.
-  for (const limit of ["maxTokens", "timeoutSeconds"] as const)
-    if (agent.codes && !base.codes && given[limit] === undefined && agent[limit] === DEFAULTS[limit])
-      agent[limit] = CODING_DEFAULTS[limit];
+  // A limit that nobody chose follows what the agent does. The other kind's would stop its runs, or exhaust its budgets.
+  for (const limit of LIMITS) {
+    const isUsual = given[limit] === undefined ? base[limit] === usualLimits(base.codes)[limit] : given[limit] === null;
+    if (isUsual) agent[limit] = usualLimits(agent.codes)[limit];
+  }
   if (!APIS[agent.driver].includes(agent.api))
     throw wrongUsage(
       `${agent.driver} does not speak the ${agent.api} API.`,
@@ -228,13 +169,4 @@ function save(
 
 function namesOf({ slug, name }: Agent): string[] {
   return [slug, slugOf(name)];
-}
-
-/** The same rule as errand's own, so that an agent is found by the name that a user types. */
-function slugOf(name: string): string {
-  return name
-    .normalize()
-    .trim()
-    .toLowerCase()
-    .replace(/[\s_]+/g, "-");
 }

@@ -10,7 +10,7 @@ import { isOlderThan } from "./runs.ts";
 /** A receipt says "running" of a run that is still queued. */
 export type RunStatus = Outcome | "queued";
 
-/** All that an operator may know of a run: never its message, its answer or its session's name. */
+/** All that an operator may know of a run: never its message, its answer, its code or its session's name. */
 export interface RunSummary {
   id: string;
   /** The address of whoever asked. */
@@ -18,6 +18,8 @@ export interface RunSummary {
   /** Its slug. */
   agent: string;
   model: string | null;
+  /** Whether it is a coding run, and not an ask. */
+  codes: boolean;
   outcome: RunStatus;
   cause: string | null;
   /** What it was charged; null until it has ended. */
@@ -56,18 +58,19 @@ export async function listRunSummaries(db: Database, input: Owners & Record<stri
   let query = db
     .selectFrom("run")
     .innerJoin("user", "user.id", "run.userId")
-    .select(["run.id", "email", "agentSlug", status.as("status"), "cause", "receipt", "run.createdAt"])
+    .select(["run.id", "email", "agentSlug", "codes", status.as("status"), "cause", "receipt", "run.createdAt"])
     .where(await ownedBy(db, input));
   if (id !== undefined) query = query.where("run.id", "=", id);
   if (outcome) query = query.where(status, "=", outcome);
   if (before) query = query.where(isOlderThan(before));
   const runs = await query.orderBy("run.createdAt", "desc").orderBy("run.id", "desc").limit(limit).execute();
   return runs.map(
-    ({ id, email, agentSlug, status, cause, createdAt, receipt: { model, error, gateway, endedAt } }) => ({
+    ({ id, email, agentSlug, codes, status, cause, createdAt, receipt: { model, error, gateway, endedAt } }) => ({
       id,
       user: email,
       agent: agentSlug,
       model: model.observed ?? model.requested,
+      codes,
       outcome: status,
       cause: cause ?? error?.message ?? null,
       tokens: gateway?.charged?.tokens ?? null,

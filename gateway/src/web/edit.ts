@@ -52,6 +52,7 @@ function changesIn(values: Values): Values {
   return Object.fromEntries(Object.entries(values).filter((field) => !values.shown?.includes(fingerprint(field))));
 }
 
+/** A browser sends each line break in its own way, which is no change of the user's. */
 function fingerprint([name, value = ""]: [string, string | undefined]): string {
-  return hashOf(`${name}=${value}`).slice(0, 12);
+  return hashOf(`${name}=${value.replace(/\r\n?/g, "\n")}`).slice(0, 12);
 }

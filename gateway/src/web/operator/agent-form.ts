@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import { wrongUsage } from "../../core/refusal.ts";
 import type { Driver } from "../../database/schema.ts";
-import { type Agent, APIS, CODING_DEFAULTS, DEFAULTS, LONGEST_TIMEOUT } from "../../store/agents.ts";
+import { APIS, DEFAULTS, LIMITS, LONGEST_TIMEOUT, usualLimits } from "../../store/agent-fields.ts";
+import type { Agent } from "../../store/agents.ts";
 import { alert, card } from "../components.ts";
 import type { PageContext, Values } from "../context.ts";
 import { controlsOf, postForm } from "../controls.ts";
@@ -11,9 +12,8 @@ import { type Page, page } from "../layout.ts";
 const LIMIT = { type: "number", min: 1 };
 const PRICE = { type: "number", min: 0, step: "any" };
 
-const LIMITS = ["maxTokens", "timeoutSeconds"] as const;
-
-const usual = (limit: (typeof LIMITS)[number]): string => `${DEFAULTS[limit]}; coding, ${CODING_DEFAULTS[limit]}`;
+const usual = (limit: (typeof LIMITS)[number]): string =>
+  `Empty for ${usualLimits(false)[limit].toLocaleString("en")}, or ${usualLimits(true)[limit].toLocaleString("en")} if it codes.`;
 
 export const NEW_AGENT: Form = { values: valuesOfAgent({ ...DEFAULTS, everyone: true }, []) };
 
@@ -72,8 +72,10 @@ export function agentForm(context: PageContext, form: Form, agent?: Agent): Page
       )}
       ${card("Limits and access", [
         html`<div class="row">
-          ${input("maxTokens", "Max tokens", { ...LIMIT, placeholder: usual("maxTokens") }, "For one run; reserved first.")}
-          ${input("timeoutSeconds", "Timeout", { ...LIMIT, max: LONGEST_TIMEOUT, placeholder: usual("timeoutSeconds") }, "Seconds for one run.")}
+          ${input("maxTokens", "Max tokens", LIMIT, `For one run; reserved first. ${usual("maxTokens")}`)}
+          ${input("timeoutSeconds", "Timeout", { ...LIMIT, max: LONGEST_TIMEOUT }, `Seconds for one run. ${usual("timeoutSeconds")}`)}
+        </div>
+        <div class="row">
           ${input("inputPrice", "Input price", PRICE, "$ for a million tokens.")}
           ${input("outputPrice", "Output price", PRICE, "A budget in $ needs both.")}
         </div>
@@ -106,7 +108,7 @@ export function valuesOfAgent({ everyone, createdAt: _, ...agent }: Partial<Agen
     api: agent.driver && agent.api !== APIS[agent.driver][0] ? agent.api : "",
     // Left empty, a usual limit follows what the agent does.
     ...Object.fromEntries(
-      LIMITS.flatMap((limit) => (!agent.codes && agent[limit] === DEFAULTS[limit] ? [[limit, ""]] : [])),
+      LIMITS.flatMap((limit) => (agent[limit] === usualLimits(agent.codes)[limit] ? [[limit, ""]] : [])),
     ),
     hosts: agent.hosts?.join("\n") ?? "",
     access: everyone ? "everyone" : "listed",
@@ -116,10 +118,9 @@ export function valuesOfAgent({ everyone, createdAt: _, ...agent }: Partial<Agen
 
 /** What the store takes, from what the form sent. */
 export function agentIn(values: Values): Record<string, unknown> {
-  const { name, description, instructions, driver, model } = values;
+  const { name, description, instructions, driver, model, codes, hosts } = values;
   const listIn = (text = ""): string[] => text.split(/[\s,]+/).filter(Boolean);
-  const [listed, codes] = [listIn(values.users), values.codes === "true"];
-  const usualLimits = codes ? CODING_DEFAULTS : DEFAULTS;
+  const listed = listIn(values.users);
   if (values.access === "everyone" && listed.length > 0)
     throw wrongUsage("Users are listed, but everyone may ask.", "Choose only the listed users, or empty the list.");
   return {
@@ -132,10 +133,10 @@ export function agentIn(values: Values): Record<string, unknown> {
     baseUrl: values.baseUrl?.trim() || null,
     key: values.key || undefined,
     users: values.access === "everyone" ? "everyone" : listed,
-    codes,
-    hosts: listIn(values.hosts),
-    maxTokens: numberIn(values.maxTokens) ?? usualLimits.maxTokens,
-    timeoutSeconds: numberIn(values.timeoutSeconds) ?? usualLimits.timeoutSeconds,
+    codes: codes === undefined ? undefined : codes === "true",
+    hosts: hosts === undefined ? undefined : listIn(hosts),
+    maxTokens: numberIn(values.maxTokens) ?? null,
+    timeoutSeconds: numberIn(values.timeoutSeconds) ?? null,
     inputPrice: numberIn(values.inputPrice) ?? null,
     outputPrice: numberIn(values.outputPrice) ?? null,
   };

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import { addAgent, changeAgent, findAgent, listAgents, removeAgent, usersOf } from "../../store/agents.ts";
-import { table } from "../components.ts";
+import { badge, table } from "../components.ts";
 import type { Env, PageContext, PageServices } from "../context.ts";
 import { type Edit, showEdit, submitEdit } from "../edit.ts";
 import { submit } from "../form.ts";
@@ -27,8 +27,8 @@ export function agentPages(services: PageServices): Hono<Env> {
   return new Hono<Env>()
     .get("/", async (context) => {
       const rows = await Promise.all(
-        (await listAgents(db)).map(async ({ id, name, driver, model, everyone, maxTokens }) => [
-          html`<a href="${LIST}/${id}">${name}</a>`,
+        (await listAgents(db)).map(async ({ id, name, driver, model, everyone, maxTokens, codes }) => [
+          html`<div><a href="${LIST}/${id}">${name}</a> ${codes && badge("codes")}</div>`,
           driver,
           model,
           everyone ? "Everyone" : (await usersOf(db, id)).join(", ") || "Nobody",
@@ -38,7 +38,7 @@ export function agentPages(services: PageServices): Hono<Env> {
       const action = html`<a class="button primary" href="${LIST}/new">Add an agent</a>`;
       return page(
         context,
-        { title: "All agents", lead: "Each runs with no tools, on a key that stays on the gateway.", action },
+        { title: "All agents", lead: "Their keys stay on the gateway. Only one that codes has tools.", action },
         table(["Name", "Driver", "Model", "Who may ask", "#Max tokens"], rows, "No agents yet."),
       );
     })

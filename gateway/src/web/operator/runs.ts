@@ -44,7 +44,7 @@ export function allRunPages(services: PageServices): Hono<Env> {
 
 function outcomeCell(context: PageContext, { id, outcome, cause }: RunSummary): Html {
   const button = !hasEnded(outcome) && rowButton(context, `${LIST}/${id}/cancel`, "Cancel", `run ${id}`);
-  return html`<div><div class="actions">${outcomeBadge(outcome)}${button}</div><small>${cause}</small></div>`;
+  return html`<div class="outcome"><div class="actions">${outcomeBadge(outcome)}${button}</div><small>${cause}</small></div>`;
 }
 
 function runPage(context: PageContext, run: RunSummary): Page {
@@ -54,7 +54,7 @@ function runPage(context: PageContext, run: RunSummary): Page {
   const lead =
     user === context.var.user.email
       ? html`This run is yours, so you can read <a href="/runs/${id}">its message and answer</a>.`
-      : "Its message and its answer are shown only to whoever asked.";
+      : `Its message${run.codes ? ", its code" : ""} and its answer are shown only to whoever asked.`;
   return page(context, { title: `Run ${id}`, lead, action: liveOutcome(context, outcome, `${LIST}/${id}`) }, [
     cause && card("Cause", html`<p>${cause}</p>`),
     card(
@@ -62,6 +62,7 @@ function runPage(context: PageContext, run: RunSummary): Page {
       definitionList({
         Person: narrowed("user", user),
         Agent: narrowed("agent", agent),
+        Kind: run.codes ? "Coding run" : "Ask",
         Model: model,
         Asked: time(createdAt),
         Took: timeTaken(createdAt, endedAt),

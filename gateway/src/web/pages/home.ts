@@ -14,6 +14,7 @@ export async function homePage({ db, settings }: PageServices, context: PageCont
     ({ name, slug, description, model, codes }) => html`<article class="card agent">
       <div><h2>${name}</h2>${badge(model)}</div>
       <p>${description}</p>
+      ${codes && html`<small>It codes on the team's workers. Run this in a git repository, whose files are then sent to the gateway.</small>`}
       ${shortfallNotices(
         context,
         shortfalls.filter(({ agent }) => agent.slug === slug),

@@ -51,6 +51,12 @@ export function runPages(services: PageServices): Hono<Env> {
         receipt.warnings.map((warning) => html`<p class="notice warn">${warning}</p>`),
         card("Message", html`<div class="text">${run.message}</div>`),
         answer && card(run.state === "ended" ? "Answer" : "Answer so far", html`<div class="text">${answer}</div>`),
+        run.codes &&
+          !run.refused &&
+          card(
+            "Change and proof",
+            html`<p>This is a coding run, so they go to the machine that started it. There, <code>errand diff ${id}</code> shows the change, and <code>errand show ${id}</code> the proof.</p>`,
+          ),
         card("Receipt", [
           definitionList({
             Session: run.session,
