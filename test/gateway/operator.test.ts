@@ -118,6 +118,9 @@ test("a budget that refuses every ask says so, and its refusals are runs that co
   expect([text.includes(`${gateway.charged.tokens} tokens used`), text.includes("refuses")]).toEqual([true, false]);
   await setBudget(member.email, 5, "usd");
   expect((await visit("/usage")).text).toContain("is in dollars, and plain has no prices");
+  for (const name of ["unpriced a", "unpriced b", "unpriced c"]) await addAgent(name, { users: [member.email] });
+  const crowded = (await team.operator("/operator/budgets")).text;
+  expect([crowded.match(/It refuses every ask/g).length, crowded.includes("more refusals")]).toEqual([3, true]);
 });
 
 test("an operator cancels anyone's run, queued or running, and a revoked token's stream ends", async (context) => {
@@ -141,10 +144,8 @@ test("an operator cancels anyone's run, queued or running, and a revoked token's
   expect(await send(page, "Revoke laptop")).toContain("They have no tokens.");
   expect(await stream.text()).not.toContain("event: receipt");
 
-  await team.gateway.operate(["run", "cancel", running]);
-  await eventually(async () => (await visit(`/runs/${running}`)).text).toContain(
-    "An operator of the gateway cancelled",
-  );
+  expect(await team.gateway.operate(["run", "cancel", running])).toMatchObject({ outcome: "cancelled" });
+  expect((await visit(`/runs/${running}`)).text).toContain("An operator of the gateway cancelled");
 });
 
 test("a lockout is cleared by its button, its command or a new password, and all tokens are revoked at once", async (context) => {

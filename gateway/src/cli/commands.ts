@@ -130,7 +130,7 @@ export function addCommands(
     .option("--before <id>", "those older than this run")
     .option("--limit <n>", "how many (default: 50)", wholeNumber(1));
   run("show <id>", "show one run", RUN);
-  run("cancel <id>", "end a queued run, or tell a running one's worker to", RUN);
+  run("cancel <id>", "stop a run, and wait up to 10 seconds for it to end", RUN);
 
   withOwnerOptions(withLocationOptions(program.command("spend")))
     .description("show what was spent, by month, user and agent")

@@ -1,14 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../database/schema.ts";
 import { addAgent, changeAgent, listAgents, removeAgent, usersOf } from "../store/agents.ts";
 import { budgetChangeOf, setBudget } from "../store/budgets.ts";
 import type { Store } from "../store/open.ts";
 import { clearLockout, lockouts } from "../store/rate-limits.ts";
-import { findRunSummary, listRunSummaries } from "../store/run-summaries.ts";
+import { findRunSummary, listRunSummaries, type RunSummary } from "../store/run-summaries.ts";
 import { cancel } from "../store/runs.ts";
 import { checkedBudgets, refusedBy } from "../store/shortfalls.ts";
 import { spendOf } from "../store/spend.ts";
 import { createToken, listTokens, revokeAllTokens, revokeToken } from "../store/tokens.ts";
 import { addUser, changeUser, findUser, listUsers } from "../store/users.ts";
+
+const CANCEL_WAIT_MS = 10_000;
 
 /** What an operator's command can do. Each takes and returns plain data, since a running server may do it instead. */
 const OPERATIONS = {
@@ -41,7 +44,7 @@ const OPERATIONS = {
   "budget list": ({ db }) => listBudgets(db),
   "run list": ({ db }, _, input) => listRunSummaries(db, input),
   "run show": ({ db }, id) => findRunSummary(db, id),
-  "run cancel": (store, id) => cancel(store, id, { byOperator: true }).then(() => findRunSummary(store.db, id)),
+  "run cancel": cancelAndWait,
   spend: ({ db }, _, input) => spendOf(db, input),
 } satisfies Record<string, (store: Store, subject: string, input: Record<string, unknown>) => Promise<unknown>>;
 
@@ -53,6 +56,15 @@ export interface OperatorRequest {
 
 export function runOperation(store: Store, { operation, subject, input }: OperatorRequest): Promise<unknown> {
   return OPERATIONS[operation](store, subject, input);
+}
+
+/** A worker takes a moment to stop, and a run that still said "running" would look as if nothing had been done. */
+async function cancelAndWait(store: Store, id: string): Promise<RunSummary> {
+  await cancel(store, id, { byOperator: true });
+  for (const until = Date.now() + CANCEL_WAIT_MS; ; await sleep(100)) {
+    const run = await findRunSummary(store.db, id);
+    if (run.endedAt || Date.now() > until) return run;
+  }
 }
 
 async function listBudgets(db: Database): Promise<object[]> {

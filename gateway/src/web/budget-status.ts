@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { amountOf } from "../store/budgets.ts";
 import type { CheckedBudget, Shortfall } from "../store/shortfalls.ts";
-import { badge, type Content, type Html, meter } from "./components.ts";
+import { badge, type Html, meter } from "./components.ts";
 import type { PageContext } from "./context.ts";
 
 const LIST = new Intl.ListFormat("en");
@@ -19,10 +19,12 @@ export function leftBadge(budget: CheckedBudget): Html {
 }
 
 /** Says why asks are refused, once for each reason. An operator, who can mend it, is told how. */
-export function shortfallNotices(context: PageContext, shortfalls: Shortfall[]): Content {
+export function shortfallNotices(context: PageContext, shortfalls: Shortfall[]): Html[] {
   const isOperator = context.var.user.role === "operator";
-  return shortfalls.map(({ problem, cause }, index) => {
-    if (shortfalls.findIndex((other) => other.cause === cause) < index) return false;
+  const firsts = shortfalls.filter(
+    ({ cause }, index) => shortfalls.findIndex((other) => other.cause === cause) === index,
+  );
+  return firsts.map(({ problem, cause }) => {
     const names = LIST.format(shortfalls.filter((other) => other.cause === cause).map(({ agent }) => agent.name));
     const [reason, remedy] = isOperator
       ? [cause, problem.resetsAt ? "Raise the budget, or lower the agent's max tokens." : "Give the agent its prices."]

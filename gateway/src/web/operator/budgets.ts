@@ -15,6 +15,8 @@ import { BLANK, type Form, numberIn, submit, valuesOf } from "../form.ts";
 import { page, redirectWithNotice } from "../layout.ts";
 
 const LIST = "/operator/budgets";
+/** One new agent can be too much for every member's budget, and the table must stay in view. */
+const MOST_NOTICES = 3;
 const AMOUNT = { type: "number", min: 0, step: "any", required: true };
 
 export function budgetPages({ db }: PageServices): Hono<Env> {
@@ -63,13 +65,13 @@ export function budgetPages({ db }: PageServices): Hono<Env> {
         ["day", "Day"],
       ]),
     ];
+    const notices = budgets.flatMap(({ shortfalls }) => shortfallNotices(context, shortfalls));
     const lead = "An agent's budget is shared by all who ask it. A user's covers all that they ask.";
     return page(context, { title: "Budgets", lead }, [
       alert(form.problem),
-      shortfallNotices(
-        context,
-        budgets.flatMap(({ shortfalls }) => shortfalls),
-      ),
+      notices.slice(0, MOST_NOTICES),
+      notices.length > MOST_NOTICES &&
+        html`<p class="notice bad">There are more refusals. The table marks each budget that refuses asks, and its own page says why.</p>`,
       await recentChart(db, "Everyone's runs", {}),
       table(["For", "Budget", "Used", ""], rows, "No budgets yet, so nothing limits what is spent."),
       card("Set a budget", post(LIST, [fields, html`<button class="primary">Set budget</button>`], "row")),
