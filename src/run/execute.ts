@@ -76,9 +76,11 @@ async function conclude(job: Job, { warnings, stated, ...result }: TurnResult): 
   const notes = [
     ...warnings,
     ...job.inbox.warnings,
-    denied.length > 0 && `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
+    // A coding run's worker has spoken of its own denials.
+    !spec.agent.coding &&
+      denied.length > 0 &&
+      `${denied.length === 1 ? "1 action was" : `${denied.length} actions were`} denied.`,
     ...staleChecks(spec, result.changes),
-    // A coding run's worker has explained its own.
     ...(spec.agent.coding ? [] : explainDenials(recorder.progress.denials, spec.permissions, spec.onWorker)),
     spec.maxTokens !== undefined &&
       usage.output === null &&

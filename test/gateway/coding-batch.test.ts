@@ -27,10 +27,10 @@ test("twelve tasks on three workers, one of which is killed: each lands once, pr
     Promise.all([0, 1, 2].map((n) => team.worker(`worker${n}`, ["--concurrency", "1"]))),
     ...drivers.map((driver) => team.addCoder(`team-${driver}`, driver, "--input-price", "3", "--output-price", "15")),
   ]);
-  // opencode is slow to start, so it has one task. The first two conflict, and the last builds on the third.
+  // claude is the quickest to start, so it has most. The first two conflict, and the last builds on the third.
   const tasks = Array.from({ length: 12 }, (_, n) => ({
     id: `t${n}`,
-    agent: `team-${drivers[n === 6 ? 3 : n % 3]}`,
+    agent: `team-${{ 1: "codex", 3: "opencode", 7: "pi" }[n] ?? "claude"}`,
     command: `${times(n)}${n < 2 ? `; echo note ${n} >> NOTES` : ""}${n === 11 ? "; cp src/times2.js src/copy.js" : ""}`,
   }));
   let hasStalled = false;

@@ -33,16 +33,24 @@ export const sealing: Sealing = {
         // It installs a package into each new home.
         npm_config_offline: "true",
       },
-      files: { [`${home}/instructions.md`]: instructions, [`${home}/reporter.mjs`]: REPORTER },
+      files: { ...noCatalogue(home), [`${home}/instructions.md`]: instructions, [`${home}/reporter.mjs`]: REPORTER },
       flags: [`permission=${JSON.stringify(PERMISSION)}`],
     };
   },
   connect(setup) {
     const config = { ...providerSettings(setup, CODING_CONTEXT_TOKENS), snapshot: false, share: "disabled" };
-    const files = { [`${setup.home}/.config/opencode/opencode.json`]: JSON.stringify(config) };
+    const files = {
+      ...noCatalogue(setup.home),
+      [`${setup.home}/.config/opencode/opencode.json`]: JSON.stringify(config),
+    };
     return { env: { PROVIDER_KEY: setup.provider.key }, files };
   },
 };
+
+/** Half of a start would go on its list of every provider's models, none of which it may use. */
+function noCatalogue(home: string): Record<string, string> {
+  return { [`${home}/.cache/opencode/models.json`]: "{}" };
+}
 
 function providerSettings({ provider: { api, baseUrl }, model }: Connection, context: number): object {
   return {

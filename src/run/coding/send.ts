@@ -12,6 +12,7 @@ import { repositoryAt } from "../../system/repository.ts";
 import { filteredAmong } from "../../workspace/filters.ts";
 import type { Span } from "../../workspace/live-tree.ts";
 import { type PrivateGitDir, withPrivateGitDir } from "../../workspace/private-git-dir.ts";
+import { commitOrNothing, differences } from "../../workspace/trees.ts";
 import { recordUserFiles } from "../../workspace/user-files.ts";
 import type { Job } from "../job.ts";
 import { needsGit } from "../project-commands.ts";
@@ -22,7 +23,7 @@ import { upload } from "./upload.ts";
 /** Uploads a run's files and queues it on the gateway. Returns the gateway's id for it, and the tree that it starts from. */
 export async function send(job: Job, place: CodingPlace): Promise<{ run: string; tree: string }> {
   const { id, spec, recorder, signal } = job;
-  const { session, prompt, deadline } = spec;
+  const { session, prompt, deadline, base } = spec;
   const repository = await repositoryAt(session.scope);
   if (!repository) throw needsGit(session.scope);
   const objects = layout.session(session.id, "objects");
@@ -30,7 +31,7 @@ export async function send(job: Job, place: CodingPlace): Promise<{ run: string;
   const span = own ? { base: own, tip: own } : await sessionSpan(session);
 
   const { untracked, filtered } = await withPrivateGitDir({ root: session.scope, repository, objects }, (git) =>
-    notableIn(git, span.base, spec),
+    notableIn(git, span.base, base?.commit ?? repository.head, spec),
   );
   const warnings = [
     ...mention("These untracked files go to the gateway with the tracked ones", untracked),
@@ -48,18 +49,21 @@ export async function send(job: Job, place: CodingPlace): Promise<{ run: string;
 async function notableIn(
   own: PrivateGitDir,
   tree: string,
+  commit: string | undefined,
   { id, session, base }: RunSpec,
 ): Promise<Record<"untracked" | "filtered", string[]>> {
   if (session.worktree && !base && runsOf(session.id)[0] !== id) return { untracked: [], filtered: [] };
   const names = items(await own.run(["ls-tree", "-r", "-z", "--name-only", tree]));
   const others = base?.commit ? "" : await git(["ls-files", "-z", "--others", "--exclude-standard"], { cwd: own.root });
   const going = new Set(names);
+  // errand has the real content of a file that is not as it was committed.
+  const changed = new Set((await differences(own, await commitOrNothing(own, commit), tree)).map(({ name }) => name));
   return {
     // git lists a repository inside this one as a folder.
     untracked: items(others)
       .filter((name) => going.has(name) || name.endsWith("/"))
       .map(fromBytes),
-    filtered: (await filteredAmong(own.root, names)).map(fromBytes),
+    filtered: (await filteredAmong(own.root, names)).filter((name) => !changed.has(name)).map(fromBytes),
   };
 }
 
