@@ -133,3 +133,16 @@ test("the manual's CI recipe takes the command from the base, whatever the chang
   expect((await lab.spawn("bash", ["-ec", recipe.split("run: |")[1]], { env }).done).code).toBe(6);
   expect(lab.read(env.GITHUB_STEP_SUMMARY)).toMatch(/errand: weakened.*The command is `node --test`/s);
 });
+
+test("when a new test does not compile on the old code, the old tests are not said to fail there", async () => {
+  const lab = await openShop();
+  lab.write("compile.js", 'if (require("fs").existsSync("twice.test.js")) require("./twice.js");\n');
+  lab.sh(`${FIX}; git add -A; git commit -qm compiled`);
+  lab.write("twice.js", "exports.twice = (n) => 2 * n;\n");
+  lab.write("twice.test.js", testFile('test("doubles", () => assert.equal(require("./twice.js").twice(2), 4));'));
+
+  expect(await prove(lab, "--test", `node compile.js && ${TEST}`)).toMatchObject({
+    verdict: "proven",
+    reasons: ["`twice.test.js > doubles` fails on the old code, and passes on the new."],
+  });
+});

@@ -83,13 +83,18 @@ export function compare(runs: Runs, change: SplitChange, isExcused: (test: Test)
   // One that has only moved into a new source file is missing from the old code for that reason alone.
   const hasMoved = (test: Test): boolean => paired.has(test) && newFiles.has(test.file);
   const passing = after.tests.filter(({ status }) => status === "passed");
+  const telling = passing.filter((test) => failsOnOld(test) && !hasMoved(test));
+  // A new test that does not compile takes all the others with it, although those pass on the old code.
+  const own = telling.filter(
+    (test) => reverse.has(test) || edited.has(test.file) || before.statusOf(test) !== "passed",
+  );
   return {
     fates,
     added: passing.filter(
       (test) =>
         !known.has(titleOf(test)) && !paired.has(test) && (original !== after || before.statusOf(test) === "missing"),
     ),
-    telling: passing.filter((test) => failsOnOld(test) && !hasMoved(test)),
+    telling: own.length > 0 ? own : telling,
   };
 }
 
