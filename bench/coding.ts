@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { feature, makeProject, openTeam } from "../test/gateway/team.ts";
+import { query } from "../test/lab/gateway.ts";
 import { put } from "../test/lab/home.ts";
 import { report } from "./measure.ts";
 import { withPeers } from "./peers.ts";
@@ -37,18 +38,29 @@ await withPeers([], ["claude"], async (lab, { errand }) => {
   lab.model.delayMs = MODEL_MS / 2;
   const task = (n) => `## Task ${n}\n\n[[shell ${feature(`times${n}`, `(x) => ${n} * x`, `times${n}(2)`, 2 * n)}]]\n`;
   const file = lab.write("../tasks.md", Array.from({ length: TASKS }, (_, n) => task(n)).join("\n"));
-  const seconds = async (branch) => {
+  /** In seconds. The whole batch has its merge queue too, which is on the member's machine however many workers there are. */
+  const timed = async (branch) => {
     const start = performance.now();
-    await completed(["batch", file, "-j", "6", "--branch", branch]);
-    return (performance.now() - start) / 1000;
+    const { tasks } = await completed(["batch", file, "-j", "6", "--branch", branch]);
+    const whole = (performance.now() - start) / 1000;
+    const runs = tasks.flatMap(({ runs }) => runs.map((run) => `'${run}'`));
+    const span = `extract(epoch from max((receipt->>'endedAt')::timestamptz) - min("createdAt"))`;
+    return { whole, ...query(team.env, `select ${span} as work from run where id in (${runs})`)[0] };
   };
-  const one = await seconds("one");
+  const one = await timed("one");
   await Promise.all([worker(2), worker(3)]);
-  const three = await seconds("three");
+  const three = await timed("three");
   console.log(`\n${TASKS} proved tasks, for each of which the model takes 30 s; a worker does one at a time\n`);
+  const figures = {
+    "one worker, from the first run queued to the last ended": one.work,
+    "three workers": three.work,
+    "the whole batch, on one": one.whole,
+    "on three": three.whole,
+  };
   const ratios = [
-    ["one worker's time, over three's", one / three],
-    ["2.5, as a share of that", 2.5 / (one / three), 1],
+    ["how much faster three workers finish", one.work / three.work],
+    ["2.5, as a share of that", 2.5 / (one.work / three.work), 1],
+    ["how much faster the whole batch is", one.whole / three.whole],
   ];
-  report({ "on one worker": one, "on three": three }, ratios, "s");
+  report(figures, ratios, "s");
 });

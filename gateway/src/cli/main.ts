@@ -137,7 +137,7 @@ function withMachineOptions(command: Command): Command {
     );
 }
 
-/** PostgreSQL sends a value as one string of hex digits, and Node's strings have a limit. */
+/** PostgreSQL sends a value as one string, and Node's strings have a limit. */
 function uploadSize(given: string): number {
   const size = wholeNumber(1)(given);
   if (size > 150_000_000) throw new InvalidArgumentError("It must be at most 150000000.");

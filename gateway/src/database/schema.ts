@@ -116,7 +116,7 @@ export interface Tables {
   };
   /** One user's files of one repository, as git bundles that each add to the others. It expires as a whole. */
   upload: { id: string; userId: string; repository: string; expiresAt: Date };
-  bundle: { uploadId: string; tree: string; size: number; content: Uint8Array };
+  bundle: { uploadId: string; tree: string; size: number; content: Buffer };
   /** The part of a coding run that holds its user's code, and so goes with its upload. */
   coding: {
     runId: string;
@@ -124,7 +124,7 @@ export interface Tables {
     request: Json<{ posture: "confined" | "readonly" }>;
     largestChange: number;
     /** As JSON. */
-    result: Uint8Array | null;
+    result: Buffer | null;
   };
   event: { runId: string; number: number; event: Json<RunEvent> };
   /** One row for each run that was queued: what is reserved for it, and once it is settled, what it was charged. */

@@ -1,5 +1,6 @@
 import type { CodingJob, CodingResult } from "errand";
 import { Refusal } from "../core/refusal.ts";
+import { bytesOf, inBase64 } from "../database/bytes.ts";
 import type { Database } from "../database/schema.ts";
 import type { Agent } from "./agents.ts";
 import { contentsOf } from "./uploads.ts";
@@ -45,13 +46,13 @@ export async function codingOf(db: Database, runId: string): Promise<CodingInput
 export async function storeResult(db: Database, runId: string, result: CodingResult): Promise<void> {
   await db
     .updateTable("coding")
-    .set({ result: Buffer.from(JSON.stringify(result)) })
+    .set({ result: bytesOf(Buffer.from(JSON.stringify(result))) })
     .where("runId", "=", runId)
     .execute();
 }
 
 /** As JSON: `null` if no worker finished the run. Undefined once it has expired, and for an ask. */
 export async function storedResult(db: Database, runId: string): Promise<string | undefined> {
-  const row = await db.selectFrom("coding").select("result").where("runId", "=", runId).executeTakeFirst();
-  return row && (row.result ? new TextDecoder().decode(row.result) : "null");
+  const row = await db.selectFrom("coding").select(inBase64("result")).where("runId", "=", runId).executeTakeFirst();
+  return row && (row.base64 ? Buffer.from(row.base64, "base64").toString() : "null");
 }

@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import { newId } from "../core/ids.ts";
 import { notFound, Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
+import { bytesOf, inBase64 } from "../database/bytes.ts";
 import type { Database, Tables } from "../database/schema.ts";
 
 type Limits = Pick<Settings, "largestUpload" | "uploadDays">;
@@ -69,7 +70,7 @@ export function addBundle(
     }
     await transaction
       .insertInto("bundle")
-      .values({ ...bundle, size })
+      .values({ ...bundle, size, content: bytesOf(bundle.content) })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   });
@@ -78,8 +79,12 @@ export function addBundle(
 /** One at a time, so that only one is in memory. */
 export async function* contentsOf(db: Database, uploadId: string): AsyncGenerator<Uint8Array> {
   for (const { tree } of await bundlesOf(db, uploadId)) {
-    const one = db.selectFrom("bundle").select("content").where("uploadId", "=", uploadId).where("tree", "=", tree);
-    yield (await one.executeTakeFirstOrThrow()).content;
+    const one = db
+      .selectFrom("bundle")
+      .select(inBase64("content"))
+      .where("uploadId", "=", uploadId)
+      .where("tree", "=", tree);
+    yield Buffer.from((await one.executeTakeFirstOrThrow()).base64 ?? "", "base64");
   }
 }
 

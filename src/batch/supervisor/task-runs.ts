@@ -111,8 +111,10 @@ export class TaskRuns {
         session && agent === author && worktreeState(session) && cutShort?.error?.code !== "conversation_lost";
       // A follow-up that never reached its agent may not have updated the worktree either.
       const isUnsent = request && cutShort?.command.length === 0;
+      // A gateway keeps none.
+      const attachments = cutShort?.gateway ? first.attachments : [];
       const own = canGoOn
-        ? { session, attachments: [], ...(cutShort && !isUnsent ? { prompt: promptToGoOn(cutShort) } : request) }
+        ? { session, attachments, ...(cutShort && !isUnsent ? { prompt: promptToGoOn(cutShort) } : request) }
         : { base: { commit: queue.tip, branch: plan.branch } };
       return operations.start({ ...first, ...own, checks: first.checks, fix, ...limits });
     };
