@@ -28,7 +28,7 @@ export interface JobResult {
   /** For the operator, where the user's error had to leave something out. It holds no key and none of the user's text. */
   detail?: string;
   /** What a coding run brings back, which only its user may see. */
-  result?: CodingResult;
+  codingResult?: CodingResult;
 }
 
 /** What does a worker's jobs. */

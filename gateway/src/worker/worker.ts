@@ -79,11 +79,11 @@ async function execute(gateway: Gateway, runner: Runner, run: Run, stopped: Abor
       ending: { agentVersion, ...ending },
       tokens,
       detail,
+      codingResult,
     } = result;
     if (detail) log.warn({ run: id, detail }, "the agent had trouble");
     await events.flushed();
-    const { result: brought } = result;
-    if (brought) await persist(() => storeResult(db, id, brought));
+    if (codingResult) await persist(() => storeResult(db, id, codingResult));
     const usd = priceOf(inputs.agent, tokens.input, tokens.output) ?? ending.usage.costUsd;
     const whole: Ending = {
       ...ending,

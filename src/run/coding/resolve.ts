@@ -5,6 +5,7 @@ import type { CodingPlace } from "../../config/agents.ts";
 import { Failure } from "../../core/failure.ts";
 import { mention } from "../../core/printable.ts";
 import { includedPaths } from "../../workspace/ready/copies.ts";
+import type { FullRequest } from "../request.ts";
 import type { FilledRequest, RunSpec } from "../spec.ts";
 
 export const NO_CONTEXT = "Context is not sent to a gateway.";
@@ -44,7 +45,8 @@ export async function codingSpec(request: FilledRequest, place: CodingPlace): Pr
   };
 }
 
-function unhonouredIn({ session, permissions, test, chat, output, conversation }: Asked): string | undefined {
+function unhonouredIn(request: FilledRequest & Pick<FullRequest, "conversation">): string | undefined {
+  const { session, permissions, test, chat, output, conversation } = request;
   const { posture, model, effort, addDirs, agentSandbox } = session.habits;
   // Only a worktree takes a change back.
   if (permissions.edits !== "none" && !(permissions.confined && session.worktree)) return `the posture ${posture}`;
@@ -61,5 +63,3 @@ function unhonouredIn({ session, permissions, test, chat, output, conversation }
   const [name] = Object.entries(asked).find(([, value]) => value) ?? [];
   return name && `"${name}"`;
 }
-
-type Asked = FilledRequest & { conversation?: string };

@@ -13,6 +13,8 @@ import { send } from "./send.ts";
 
 /** How long a stopped run's worker is waited for, to bring back what it had done. */
 const LAST_WORD_MS = 30_000;
+/** A machine that has slept through the deadline may need long to find its network, and the work may well be done. */
+const AFTER_SLEEP_MS = 600_000;
 const NOT_TAKEN = "No worker took the run. All were busy, or none has a sandbox for coding runs.";
 
 type Ending = Omit<TurnResult, "changes" | "warnings">;
@@ -42,7 +44,8 @@ async function whileWanted<T>(
 ): Promise<T> {
   const givenUp = new AbortController();
   void job.stopped.then(() => {
-    setTimeout(() => givenUp.abort(), LAST_WORD_MS).unref();
+    const hasSlept = Date.now() > job.spec.deadline + LAST_WORD_MS;
+    setTimeout(() => givenUp.abort(), hasSlept ? AFTER_SLEEP_MS : LAST_WORD_MS).unref();
     return untilReached(givenUp.signal, () => cancelRun(place, run)).catch(() => {});
   });
   try {
