@@ -194,7 +194,7 @@ test("a task's own calls to the proxy get only its model, and its limit ends the
   });
 });
 
-test("a cancel and a deadline bring back the work so far, and a killed keeper's run is ended", async () => {
+test("a cancel and a deadline bring back the work so far, and a run whose keeper or sandbox is killed is lost", async () => {
   makeProject(lab, { test: undefined }, cwd);
   const begin = async (...args) => {
     const calls = lab.model.requests.length;
@@ -211,6 +211,10 @@ test("a cancel and a deadline bring back the work so far, and a killed keeper's 
   await eventually(() => query(team.env, `select outcome from run where id = '${killed}'`)).toEqual([
     { outcome: "cancelled" },
   ]);
+
+  const broken = await begin();
+  process.kill(Number(sh(`pgrep -of '^[^ ]*bwrap .*${lab.dir}/worker/'`)), "SIGKILL");
+  expect(await json("wait", broken)).toMatchObject({ outcome: "lost", error: { code: "keeper_died" } });
 
   await team.addCoder("hasty", "claude", "--timeout-seconds", "1");
   expect(await json("run", "-a", "hasty", "[[hang]]")).toMatchObject({ outcome: "timed_out" });
