@@ -2,7 +2,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { feature, makeProject, openTeam } from "../test/gateway/team.ts";
-import { query } from "../test/lab/gateway.ts";
 import { put } from "../test/lab/home.ts";
 import { report } from "./measure.ts";
 import { withPeers } from "./peers.ts";
@@ -10,6 +9,8 @@ import { withPeers } from "./peers.ts";
 const [TASKS, FILES] = [12, 10_000];
 /** For each task, in two calls. */
 const MODEL_MS = 30_000;
+/** Every proof runs the suite, on the cores that all the workers share here. */
+const SUITES = { "one process": "node --test --test-isolation=none", "a process for each file": "node --test" };
 
 await withPeers([], ["claude"], async (lab, { errand }) => {
   const team = await openTeam(lab);
@@ -34,33 +35,34 @@ await withPeers([], ["claude"], async (lab, { errand }) => {
   const uploads = { "the first upload": first, "the second": second };
   report(uploads, [["the second, as a share of 1% of the first", second / (first / 100), 1]], "bytes");
 
-  makeProject(lab);
+  const projects = Object.values(SUITES).map((test, index) => {
+    const cwd = join(lab.dir, `project${index}`);
+    makeProject(lab, { test }, cwd);
+    return cwd;
+  });
   lab.model.delayMs = MODEL_MS / 2;
   const task = (n) => `## Task ${n}\n\n[[shell ${feature(`times${n}`, `(x) => ${n} * x`, `times${n}(2)`, 2 * n)}]]\n`;
   const file = lab.write("../tasks.md", Array.from({ length: TASKS }, (_, n) => task(n)).join("\n"));
-  /** In seconds. The whole batch has its merge queue too, which is on the member's machine however many workers there are. */
-  const timed = async (branch) => {
-    const start = performance.now();
-    const { tasks } = await completed(["batch", file, "-j", "6", "--branch", branch]);
-    const whole = (performance.now() - start) / 1000;
-    const runs = tasks.flatMap(({ runs }) => runs.map((run) => `'${run}'`));
-    const span = `extract(epoch from max((receipt->>'endedAt')::timestamptz) - min("createdAt"))`;
-    return { whole, ...query(team.env, `select ${span} as work from run where id in (${runs})`)[0] };
+  const secondsInEach = async (branch) => {
+    const seconds = [];
+    for (const cwd of projects) {
+      const start = performance.now();
+      const { tasks } = await completed(["batch", file, "-j", "6", "--branch", branch], cwd);
+      seconds.push((performance.now() - start) / 1000);
+      if (tasks.some(({ verdict }) => verdict !== "proven")) throw new Error(`Not proved: ${JSON.stringify(tasks)}`);
+    }
+    return seconds;
   };
-  const one = await timed("one");
+  const one = await secondsInEach("one");
   await Promise.all([worker(2), worker(3)]);
-  const three = await timed("three");
-  console.log(`\n${TASKS} proved tasks, for each of which the model takes 30 s; a worker does one at a time\n`);
-  const figures = {
-    "one worker, from the first run queued to the last ended": one.work,
-    "three workers": three.work,
-    "the whole batch, on one": one.whole,
-    "on three": three.whole,
-  };
-  const ratios = [
-    ["how much faster three workers finish", one.work / three.work],
-    ["2.5, as a share of that", 2.5 / (one.work / three.work), 1],
-    ["how much faster the whole batch is", one.whole / three.whole],
-  ];
-  report(figures, ratios, "s");
+  const three = await secondsInEach("three");
+  for (const [index, suite] of Object.keys(SUITES).entries()) {
+    console.log(`\n${TASKS} proved tasks, for each of which the model takes 30 s; the suite has ${suite}\n`);
+    const speedup = one[index] / three[index];
+    const ratios = [
+      ["how much faster three finish", speedup],
+      ["2.5, as a share of that", 2.5 / speedup, 1],
+    ];
+    report({ "the batch, on one worker": one[index], "on three": three[index] }, ratios, "s");
+  }
 });
